@@ -1,0 +1,1 @@
+"""Money, records, rules and proposals. No I/O and no LangGraph."""

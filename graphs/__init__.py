@@ -1,0 +1,1 @@
+"""Wiring, routing and drawing."""

@@ -1,0 +1,1 @@
+"""The local encoder and classifier, and the chat-model client."""

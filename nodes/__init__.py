@@ -1,0 +1,1 @@
+"""The ticket's state, one module for each node, and the replies."""

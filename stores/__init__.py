@@ -1,0 +1,1 @@
+"""Everything that is kept: records, policy, the ledger, tickets, memory and checkpoints."""
