@@ -1,0 +1,119 @@
+"""Sentence vectors from a small ONNX model that runs on this machine."""
+
+import hashlib
+import os
+import threading
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, cached_property
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tillkeeper.domain.errors import ModelUnavailable
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+MAX_TOKENS = 256
+_TOKENIZER = "tokenizer.json"
+_NETWORKS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+_WORTH_THREADS = 16
+_loading = threading.Lock()
+
+
+class LocalEncoder:
+    """`model` is a name on the Hugging Face hub or a folder. Nothing is loaded until the first `encode`."""
+
+    def __init__(self, model: str | None = None) -> None:
+        self._model = model or DEFAULT_MODEL
+
+    @cached_property
+    def name(self) -> str:
+        files = _files_in(Path(self._model))
+        if files is None:
+            return self._model
+        with files[1].open("rb") as network:
+            return f"{Path(self._model).name}@{hashlib.file_digest(network, 'sha256').hexdigest()[:12]}"
+
+    def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """One row of unit length for each text, which is read up to its first `MAX_TOKENS` word pieces."""
+        with _loading:
+            session = _session(self._model)
+        # One text a run: a quantised network scales by the whole batch, so neighbours would change a vector.
+        if len(texts) < _WORTH_THREADS:
+            rows = [session.vector(text) for text in texts]
+        else:
+            with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
+                rows = list(pool.map(session.vector, texts))
+        return np.stack(rows) if rows else np.empty((0, len(session.vector(""))), np.float32)
+
+
+class _Session:
+    def __init__(self, tokenizer: Path, network: Path) -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime  # type: ignore[import-untyped]
+        from tokenizers import Tokenizer, Truncation
+
+        words = Tokenizer.from_file(tokenizer)
+        words.padding, words.truncation = None, Truncation(MAX_TOKENS)
+        self._words = words.compile()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 3
+        self._network = onnxruntime.InferenceSession(str(network), options, providers=["CPUExecutionProvider"])
+        self._inputs = [given.name for given in self._network.get_inputs()]
+
+    def vector(self, text: str) -> NDArray[np.float32]:
+        ids = np.array([self._words.encode(text.encode(errors="replace").decode()).ids], np.int64)
+        feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        states = self._network.run(None, {name: feed[name] for name in self._inputs})[0][0]
+        pooled: NDArray[np.float32] = states.mean(axis=0) if states.ndim == 2 else states
+        return pooled / np.float32(np.linalg.norm(pooled))
+
+
+@cache
+def _session(model: str) -> _Session:
+    files = _files_in(Path(model)) or _downloaded(model) or _download(model)
+    try:
+        return _Session(*files)
+    except Exception as error:  # onnxruntime's errors share no base class
+        raise ModelUnavailable(
+            f'The encoder "{model}" could not be loaded: {error}. Replace or delete the files in {files[0].parent}.'
+        ) from error
+
+
+def _files_in(folder: Path) -> tuple[Path, Path] | None:
+    network = next((folder / name for name in _NETWORKS if (folder / name).is_file()), None)
+    return (folder / _TOKENIZER, network) if network and (folder / _TOKENIZER).is_file() else None
+
+
+def _downloaded(model: str) -> tuple[Path, Path] | None:
+    """Looks in the hub's cache directly, since its client takes longer to import than the model to load."""
+    from huggingface_hub import constants
+
+    snapshots = Path(constants.HF_HUB_CACHE, "models--" + model.replace("/", "--"), "snapshots")
+    return next(filter(None, map(_files_in, sorted(snapshots.glob("*")))), None)
+
+
+def _download(model: str) -> tuple[Path, Path]:
+    way_out = f'set "encoder" in tillkeeper.toml to a folder that holds {_TOKENIZER} and model.onnx'
+    if Path(model).is_absolute() or Path(model).exists():
+        raise ModelUnavailable(f"There is no encoder in {model}: {way_out}.")
+
+    from huggingface_hub import constants, hf_hub_download
+    from huggingface_hub.errors import EntryNotFoundError
+
+    constants.HF_HUB_DISABLE_TELEMETRY = True
+    try:
+        tokenizer = Path(hf_hub_download(model, _TOKENIZER))
+        for name in _NETWORKS:
+            try:
+                return tokenizer, Path(hf_hub_download(model, name))
+            except EntryNotFoundError:
+                continue
+    except Exception as error:  # the hub's, its HTTP client's and the disk's
+        raise ModelUnavailable(
+            f'The encoder "{model}" is not on this machine yet and could not be downloaded from the Hugging Face hub '
+            f"({type(error).__name__}). Check the name and run once with a network connection, or {way_out}."
+        ) from error
+    raise ModelUnavailable(f'No ONNX file of the encoder "{model}" could be downloaded. Try again, or {way_out}.')
