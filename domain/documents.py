@@ -21,6 +21,7 @@ class Section:
     title: str
     text: str  # the prose alone, never a rule
     line: int = 1
+    parents: Sequence[str] = ()  # the titles of the headings above it, outermost first
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +36,7 @@ class RuleBlock:
 @dataclass(frozen=True, slots=True)
 class Document:
     name: str  # the file's name without its suffix
-    path: str  # as shown in errors: policies/refunds.md
+    path: str  # as shown in errors: policies/refunds.md; that of its rules file, when it has one
     digest: str  # of the file's bytes
     version: str
     title: str = ""

@@ -1,0 +1,1 @@
+"""The `policies/` folder: reading its documents, noticing edits, and searching them."""

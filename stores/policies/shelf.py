@@ -1,0 +1,134 @@
+"""The handbook as it stands in the `policies/` folder, read again only where it has changed."""
+
+import os
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from uuid import uuid4
+
+from pydantic import TypeAdapter
+
+from tillkeeper.domain.documents import Document, Handbook
+from tillkeeper.domain.errors import PolicyError
+from tillkeeper.stores.policies.folder import TOO_RECENT, Stamp, list_folder, settled_stamp, stamp
+from tillkeeper.stores.policies.reading import Unreadable, read_document
+
+SAVED_AS = "documents-1.json"  # renumber when the same file would be read differently
+FILES_A_CALL = 24
+LONGEST_LAP_SECONDS = 2.0
+
+
+@dataclass(frozen=True, slots=True)
+class _Reading:
+    stamps: dict[str, Stamp]  # of the document and its rules file
+    document: Document | None = None
+    problem: str = ""
+    unreadable: str = ""
+
+    @property
+    def decides(self) -> bool:
+        """Whether an edit to it can change a decision."""
+        return bool(self.problem or (self.document and (self.document.rules or self.document.facts)))
+
+
+@cache
+def _saved_form() -> TypeAdapter[dict[str, _Reading]]:
+    return TypeAdapter(dict[str, _Reading])
+
+
+class Shelf:
+    """Every call checks the folders and the files that hold rules. Other files take turns, a lap every two seconds."""
+
+    def __init__(self, folder: Path, cache: Path) -> None:
+        self.folder = Path(folder).absolute()
+        self._saved = Path(cache).absolute() / SAVED_AS
+        self._lock = threading.Lock()
+        self._handbook: Handbook | None = None
+        self._readings: dict[str, _Reading] = {}
+        self._always: list[tuple[str, Stamp]] = []
+        self._in_turn: list[tuple[str, Stamp]] = []
+        self._turn = 0
+        self._lap_started = 0.0
+
+    def current(self, *, thorough: bool = False) -> Handbook:
+        """The same object until something changes. `thorough` checks every file now."""
+        with self._lock:
+            if self._handbook is None or thorough or self._changed():
+                self._handbook = self._read()
+            return self._handbook
+
+    def _changed(self) -> bool:
+        now = time.monotonic()
+        if now - self._lap_started > LONGEST_LAP_SECONDS:
+            due, self._turn, self._lap_started = self._in_turn, 0, now
+        else:
+            due = self._in_turn[self._turn : self._turn + FILES_A_CALL]
+            self._turn += FILES_A_CALL
+            if self._turn >= len(self._in_turn):
+                self._turn = 0
+        return any(stamp(path) != known for path, known in (*self._always, *due))
+
+    def _read(self) -> Handbook:
+        started = time.monotonic()
+        listing = list_folder(str(self.folder))
+        before = self._readings if self._handbook else self._load()
+        readings = {}
+        for name, rules_name in listing.documents().items():
+            stamps = {file: listing.files[file] for file in (name, rules_name) if file}
+            known = before.get(name)
+            unchanged = known and known.stamps == stamps and TOO_RECENT not in stamps.values()
+            readings[name] = known if known and unchanged else self._read_one(name, rules_name, known)
+        if readings != before:
+            self._save(readings)
+        self._readings = readings
+
+        self._always = [(f"{self.folder}/{name}", known) for name, known in listing.folders.items()]
+        self._in_turn, self._turn, self._lap_started = [], 0, started
+        for reading in readings.values():
+            for name, known_stamp in reading.stamps.items():
+                urgent = reading.decides or len(reading.stamps) > 1 or known_stamp == TOO_RECENT
+                (self._always if urgent else self._in_turn).append((f"{self.folder}/{name}", known_stamp))
+
+        closed = [
+            f"{self.folder.name}/{name}:1: this folder cannot be read ({cause}); restore it or its permissions"
+            for name, cause in listing.closed.items()
+        ]
+        found = (
+            [reading.document for reading in readings.values() if reading.document],
+            closed + [reading.problem for reading in readings.values() if reading.problem],
+            [reading.unreadable for reading in readings.values() if reading.unreadable],
+        )
+        last = self._handbook
+        return last if last and found == (last.documents, last.problems, last.unreadable) else Handbook(*found)
+
+    def _read_one(self, name: str, rules_name: str | None, before: _Reading | None) -> _Reading:
+        stamps = {file: settled_stamp(f"{self.folder}/{file}") for file in (name, rules_name) if file}
+        try:
+            return _Reading(stamps, read_document(self.folder, name, rules_name))
+        except PolicyError as error:
+            return _Reading(stamps, problem=str(error))
+        except Unreadable as error:
+            if rules_name or (before and before.decides):  # perhaps caught half saved: its rules must not just vanish
+                return _Reading(stamps, problem=str(error).replace(f"{name}: ", f"{name}:1: ", 1))
+            return _Reading(stamps, unreadable=str(error))
+
+    def _load(self) -> dict[str, _Reading]:
+        try:
+            saved = _saved_form().validate_json(self._saved.read_bytes())
+        except (OSError, ValueError):
+            return {}
+        # A file that failed is tried again, since the cause may have been this process's and not the file's.
+        return {name: reading for name, reading in saved.items() if reading.document}
+
+    def _save(self, readings: dict[str, _Reading]) -> None:
+        draft = self._saved.with_suffix(f".{uuid4().hex}.tmp")
+        with suppress(OSError, ValueError):  # it only saves time
+            self._saved.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                draft.write_bytes(_saved_form().dump_json(readings))
+                os.replace(draft, self._saved)
+            finally:
+                draft.unlink(missing_ok=True)
