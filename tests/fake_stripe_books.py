@@ -28,6 +28,7 @@ class Books:
     def __init__(self, clock):
         self.clock = clock
         self.records = defaultdict(dict)
+        self.parts = defaultdict(list)  # a charge's refunds and an invoice's payments, by its id
         self.page_size = 100
         self.card_works = True
         self.refunds_start_as = "succeeded"
@@ -40,8 +41,10 @@ class Books:
 
     def add(self, kind, id=None, **fields):
         id = id or f"{kind}_{next(self._serial)}"
-        self.records[kind][id] = {"id": id, "object": kind, "created": self.now, **fields}
-        return self.records[kind][id]
+        record = self.records[kind][id] = {"id": id, "object": kind, "created": self.now, **fields}
+        if owner := fields.get("charge") or fields.get("invoice"):
+            self.parts[owner].append(record)
+        return record
 
     def get(self, kind, id):
         if id not in self.records[kind]:

@@ -66,10 +66,8 @@ def _expand(books, record, steps):
     if not steps or record is None:
         return record
     step, kind = steps[0], record["object"]
-    if (kind, step) == ("charge", "refunds"):
-        value = page(books.all("refund", charge=record["id"]), {}, books.page_size)
-    elif (kind, step) == ("invoice", "payments"):
-        value = page(books.all("invoice_payment", invoice=record["id"]), {}, books.page_size)
+    if (kind, step) in (("charge", "refunds"), ("invoice", "payments")):
+        value = page(books.parts[record["id"]], {}, books.page_size)
     elif step in ("schedule", "product"):
         value = record[step] and books.get({"schedule": "subscription_schedule"}.get(step, step), record[step])
     elif step == "data":
