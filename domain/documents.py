@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from typing import Protocol
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,3 +85,8 @@ class Passage:
     @property
     def citation(self) -> dict[str, str]:
         return {"document": self.document, "version": self.version, "section": self.section}
+
+
+class Reranker(Protocol):
+    def score(self, question: str, passages: Sequence[str]) -> Sequence[float]:
+        """For each passage, the log-odds that it answers the question."""

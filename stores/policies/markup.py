@@ -20,10 +20,11 @@ _ANCHOR = re.compile(r"<a\s[^<>]*?href=[\"']([^\"']*)[\"'][^<>]*>([^<>]*)</a>")
 _TAG = re.compile(
     r"(`[^`\n]+`)|</?>|</?(?:[A-Z][a-z][\w.]*|a|b|i|u|p|em|strong|span|div|img|su[bp]|small|details|summary|section"
     r"|video|source|iframe|figure|figcaption|center|code|kbd|[uo]l|li|h[1-6r]|t(?:able|head|body|[rdh]))"
-    r"(?:\s(?:\{[^{}]*\}|[^<>{])*)?/?>"
+    r"(?:\s(?:\{(?:[^{}]|\{[^{}]*\})*\}|\"[^\"]*\"|[^<>{\"])*)?/?>"
 )
+_FOLDED = re.compile(r"<[A-Z]\w* [^<>]*?\b(?:title|summary)=\"([^\"]*)\"[^<>]*(?<!/)>")
 _EXPRESSION = re.compile(r"(`[^`\n]+`)|\{[^{}]*\}")
-_EMPTY_LINE = re.compile(rf"^[ \t]*(?:\d+[.)]|[-*+]|:::.*)?(?:[ \t]|{re.escape(GAP)})*(?:\n|$)", re.MULTILINE)
+_EMPTY_LINE = re.compile(rf"^[ \t]*(?:[-*+]|:::.*|{re.escape(GAP)})?[ \t]*(?:\n|$)", re.MULTILINE)
 _EMPHASIS = re.compile(r"(?<![\w\\*])(\*{1,3}|_{1,3})(?=[^\s*_])([^\n]{1,500}?)(?<=[^\s\\])\1(?![\w*])")
 
 
@@ -52,6 +53,7 @@ def without_markup(block: str, links: Mapping[str, str], mdx: bool) -> str:
         block = _NAMED_LINK.sub(in_place, _IMAGE.sub("", block))
     if "<" in block:
         block = _ANCHOR.sub(r"[\2](\1)", re.sub(r"<br\s*/?>", " ", block))
+        block = _FOLDED.sub(r"\1", block)
         block = _TAG.sub(r"\1", re.sub(r"</t[dh]>\s*(?=<t[dh])", " | ", block))
     if mdx:
         block = _EXPRESSION.sub(lambda found: found[1] or GAP, block)

@@ -16,7 +16,7 @@ from tillkeeper.domain.errors import PolicyError
 from tillkeeper.stores.policies.folder import TOO_RECENT, Stamp, list_folder, settled_stamp, stamp
 from tillkeeper.stores.policies.reading import Unreadable, read_document
 
-SAVED_AS = "documents-1.json"  # renumber when the same file would be read differently
+SAVED_AS = "documents-2.json"  # renumber when the same file would be read differently
 FILES_A_CALL = 24
 LONGEST_LAP_SECONDS = 2.0
 
@@ -56,13 +56,13 @@ class Shelf:
     def current(self, *, thorough: bool = False) -> Handbook:
         """The same object until something changes. `thorough` checks every file now."""
         with self._lock:
-            if self._handbook is None or thorough or self._changed():
+            if self._handbook is None or self._changed(thorough):
                 self._handbook = self._read()
             return self._handbook
 
-    def _changed(self) -> bool:
+    def _changed(self, thorough: bool) -> bool:
         now = time.monotonic()
-        if now - self._lap_started > LONGEST_LAP_SECONDS:
+        if thorough or now - self._lap_started > LONGEST_LAP_SECONDS:
             due, self._turn, self._lap_started = self._in_turn, 0, now
         else:
             due = self._in_turn[self._turn : self._turn + FILES_A_CALL]

@@ -1,0 +1,70 @@
+"""The workspace's example questions, each with the section that answers it."""
+
+from collections import defaultdict
+from functools import partial
+from hashlib import sha256
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tillkeeper.domain.errors import InvalidInput
+from tillkeeper.domain.examples import parse_examples
+from tillkeeper.domain.understanding import Encoder
+from tillkeeper.stores.policies.folder import Stamp, list_folder
+from tillkeeper.stores.policies.index import Entry, Index
+
+UNANSWERED = "none"
+NEIGHBOURS = 24
+
+
+class ExampleQuestions:
+    def __init__(self, folder: Path | None, cache: Path, encoder: Encoder) -> None:
+        self._folder = folder
+        self._index = Index(cache, "examples", encoder)
+        self._stamps: dict[str, Stamp] = {}
+        self._questions: dict[str, list[str]] = {}
+        self.sections: list[str] = []
+
+    def refresh(self) -> None:
+        if self._folder is None:
+            return
+        files = list_folder(str(self._folder)).files
+        stamps = {name: stamp for name, stamp in files.items() if name.lower().endswith(".txt") and "/" not in name}
+        if stamps == self._stamps and all(len(stamp) > 1 for stamp in stamps.values()):
+            return
+        questions = defaultdict(list)
+        for name in sorted(stamps):
+            path = f"{self._folder.name}/{name}"
+            try:
+                text = (self._folder / name).read_text("utf-8-sig")
+            except (OSError, UnicodeDecodeError) as error:
+                raise InvalidInput(f"{path}: cannot be read ({error}); save it as UTF-8 text.") from error
+            for example in parse_examples(text, path):
+                if example.section:
+                    unanswered = example.section.casefold() == UNANSWERED
+                    questions[UNANSWERED if unanswered else example.section].append(example.text)
+        if questions != self._questions:
+            self._index.update(
+                {sha256(repr(each).encode()).hexdigest(): partial(_entries, each[1]) for each in questions.items()}
+            )
+        self._stamps, self._questions, self.sections = stamps, questions, list(questions)
+
+    def likeness(self, vector: NDArray[np.float32]) -> dict[str, float]:
+        """How like each section's examples a question is, from 0 to 1. Sections with no near example are left out."""
+        rows = self._index.nearest(vector, np.ones(len(self._index.places), bool), NEIGHBOURS)
+        near = defaultdict(list)
+        for row, cosine in zip(rows, self._index.vectors(rows) @ vector if rows else (), strict=True):
+            near[self.sections[self._index.places[row, 0]]].append(float(cosine))
+        # A second near example tells a real likeness from a chance one; a lone example still counts for most.
+        return {
+            section: best[0] - 0.35 * min(0.2, best[0] - (best[1] if len(best) > 1 else 0))
+            for section, best in near.items()
+        }
+
+    def close(self) -> None:
+        self._index.close()
+
+
+def _entries(questions: list[str]) -> list[Entry]:
+    return [Entry(0, 0, question) for question in questions]

@@ -1,0 +1,154 @@
+"""Finds the sections that best match a question, by meaning (FAISS), by words (FTS5) and by example."""
+
+from collections import defaultdict
+from functools import lru_cache, partial
+from hashlib import sha256
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tillkeeper.domain.documents import Document, Handbook, Passage, Reranker, Scope
+from tillkeeper.domain.understanding import Encoder
+from tillkeeper.stores.policies import ranking
+from tillkeeper.stores.policies.example_questions import ExampleQuestions
+from tillkeeper.stores.policies.index import Entry, Index
+from tillkeeper.stores.policies.markup import plain
+from tillkeeper.stores.policies.pieces import excerpt, pieces_of
+from tillkeeper.stores.policies.ranking import Match
+from tillkeeper.stores.policies.references import References
+from tillkeeper.stores.policies.words import topic_words
+
+BY_MEANING, BY_WORDS = 24, 12
+MOST_READ, READ_WITHIN = 4, 2.0
+SURE, HOPELESS = 1.5, -3.0
+
+
+class Finder:
+    """Not for several threads at once."""
+
+    def __init__(self, encoder: Encoder, cache: Path, examples: Path | None, reranker: Reranker | None) -> None:
+        self._reranker = reranker
+        self._vector = lru_cache(maxsize=4096)(lambda text: encoder.encode([text])[0])
+        self._index = Index(cache, "policies", encoder)
+        self._examples = ExampleQuestions(examples, cache, encoder)
+        self._handbook: Handbook | None = None
+
+    def follow(self, handbook: Handbook) -> None:
+        """Brings the index up to date with the handbook and the examples."""
+        self._examples.refresh()
+        if handbook is self._handbook and not self._index.changed_elsewhere():
+            return
+        self._handbook = None
+        self._documents = documents = handbook.documents
+        self._index.update({_key(document): partial(_entries, document) for document in documents})
+        self._references = References(documents)
+        self._with_id = defaultdict(list)
+        audiences: dict[object, int] = {}
+        self._alike = np.empty(len(documents), np.intp)  # for each document, the first with its dates and readers
+        for number, each in enumerate(documents):
+            audience = each.effective_from, each.effective_to, tuple(each.tiers), tuple(each.regions), each.staff_only
+            self._alike[number] = audiences.setdefault(audience, number)
+            for position, section in enumerate(each.sections):
+                self._with_id[section.id].append((number, position))
+        self._audiences = list(audiences.values())
+        self._handbook = handbook
+
+    def readable(self, scope: Scope) -> NDArray[np.bool_]:
+        """For each document, whether it may be shown."""
+        verdicts = np.zeros(len(self._documents), bool)
+        for number in self._audiences:
+            document = self._documents[number]
+            verdicts[number] = bool(
+                document.in_force(scope.on)
+                and document.covers(scope.tier, scope.region)
+                and (scope.staff or not document.staff_only)
+            )
+        return verdicts[self._alike]
+
+    def matches(self, question: str, readable: NDArray[np.bool_], k: int) -> list[Match]:
+        """The best piece of each matching section, best first."""
+        places = self._index.places
+        allowed = readable[places[:, 0]]
+        if not allowed.any():
+            return []
+        vector, words = self._vector(question), topic_words(question)
+        likeness = self._examples.likeness(vector)
+        holding = np.array([self._index.holding(word) & allowed for word in words], bool).reshape(-1, len(allowed))
+        rarity = np.log((allowed.sum() + 1) / (holding.sum(axis=1) + 0.5))
+        weights = rarity * np.clip([self._vector(word) @ vector for word in words], 0.05, 1)
+        shares = weights @ holding / (weights.sum() or 1)
+
+        rows = self._index.nearest(vector, allowed, max(BY_MEANING, 8 * k))
+        rows += [row for row in np.argsort(-shares, kind="stable")[:BY_WORDS].tolist() if shares[row] > 0]
+        for section in sorted(likeness, key=likeness.__getitem__, reverse=True)[:2]:
+            for number, position in [place for place in self._with_id.get(section, []) if readable[place[0]]][:8]:
+                rows += np.flatnonzero((places[:, 0] == number) & (places[:, 1] == position)).tolist()
+        rows = list(dict.fromkeys(rows))
+        found = [
+            Match(row, *places[row].tolist(), meaning=float(meaning), words=float(shares[row]))
+            for row, meaning in zip(rows, self._index.vectors(rows) @ vector, strict=True)
+        ]
+        self._rank(found, likeness)
+        if self._reranker and (doubtful := _in_doubt(found)):
+            logits = self._reranker.score(question, [self._index.text(match.row) for match in doubtful])
+            for match, logit in zip(doubtful, logits, strict=True):
+                match.read = logit
+            self._rank(doubtful, likeness)
+            for match in found[len(doubtful) :]:
+                match.score = min(match.score, doubtful[-1].score)
+            found[: len(doubtful)] = doubtful
+        best: dict[tuple[int, int], Match] = {}
+        for match in found:
+            best.setdefault((match.document, match.section), match)
+        return list(best.values())
+
+    def passage(self, match: Match, readable: NDArray[np.bool_]) -> list[Passage]:
+        """The match as a passage, followed by the sections that it refers to."""
+        passage, markdown = self._passage(match.document, match.section, match.piece, match.score)
+        places = self._references.made_by(
+            markdown,
+            (match.document, match.section),
+            lambda number: bool(readable[number]) and not self._documents[number].staff_only,
+        )
+        return [passage, *(self._passage(*place, 0, match.score)[0] for place in places)]
+
+    def close(self, *, discard: bool = False) -> None:
+        self._examples.close()
+        self._index.discard() if discard else self._index.close()
+
+    def _rank(self, matches: list[Match], likeness: dict[str, float]) -> None:
+        for match in matches:
+            document = self._documents[match.document]
+            section = document.sections[match.section].id
+            match.score = ranking.with_examples(match.by_text, section, likeness, self._examples.sections)
+            if (document.tiers or document.regions) and match.score > 0:
+                match.score += ranking.NARROWER  # what is written for this customer comes before the general rule
+        matches.sort(key=lambda match: (match.score, match.by_text), reverse=True)
+
+    def _passage(self, number: int, position: int, piece: int, score: float) -> tuple[Passage, str]:
+        document = self._documents[number]
+        section = document.sections[position]
+        markdown = excerpt(pieces_of(section.text), piece)
+        text = plain(markdown, addresses=True)
+        return Passage(document.name, document.version, section.id, text, section.title, score), markdown
+
+
+def _in_doubt(ranked: list[Match]) -> list[Match]:
+    """The matches worth a reranker's time: none when the best is a clear winner, or hopeless."""
+    best = ranked[0]
+    close = [match for match in ranked[:MOST_READ] if match.score > best.score - READ_WITHIN]
+    return [] if best.score < HOPELESS or (best.score >= SURE and len(close) == 1) else close
+
+
+def _key(document: Document) -> str:
+    return sha256(f"{document.digest} {document.path}".encode(errors="replace")).hexdigest()[:24]
+
+
+def _entries(document: Document) -> list[Entry]:
+    return [
+        Entry(position, number, f"{' - '.join(dict.fromkeys([document.title, *section.parents, section.title]))}. {text}")
+        for position, section in enumerate(document.sections)
+        for number, piece in enumerate(pieces_of(section.text))
+        for text in piece.wordings
+    ]
