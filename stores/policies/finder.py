@@ -1,6 +1,8 @@
 """Finds the sections that best match a question, by meaning (FAISS), by words (FTS5) and by example."""
 
+import logging
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import lru_cache, partial
 from hashlib import sha256
 from pathlib import Path
@@ -9,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tillkeeper.domain.documents import Document, Handbook, Passage, Reranker, Scope
+from tillkeeper.domain.errors import ModelUnavailable
 from tillkeeper.domain.understanding import Encoder
 from tillkeeper.stores.policies import ranking
 from tillkeeper.stores.policies.example_questions import ExampleQuestions
@@ -17,7 +20,7 @@ from tillkeeper.stores.policies.markup import plain
 from tillkeeper.stores.policies.pieces import excerpt, pieces_of
 from tillkeeper.stores.policies.ranking import Match
 from tillkeeper.stores.policies.references import References
-from tillkeeper.stores.policies.words import topic_words
+from tillkeeper.stores.policies.words import in_known_words, topic_words
 
 BY_MEANING, BY_WORDS = 24, 12
 MOST_READ, READ_WITHIN = 4, 2.0
@@ -72,8 +75,9 @@ class Finder:
         allowed = readable[places[:, 0]]
         if not allowed.any():
             return []
-        vector, words = self._vector(question), topic_words(question)
-        likeness = self._examples.likeness(vector)
+        likeness = self._examples.likeness(self._vector(question))
+        wording = in_known_words(question, lambda phrase: bool((self._index.holding(phrase) & allowed).any()))
+        vector, words = self._vector(wording), topic_words(wording)
         holding = np.array([self._index.holding(word) & allowed for word in words], bool).reshape(-1, len(allowed))
         rarity = np.log((allowed.sum() + 1) / (holding.sum(axis=1) + 0.5))
         weights = rarity * np.clip([self._vector(word) @ vector for word in words], 0.05, 1)
@@ -90,8 +94,8 @@ class Finder:
             for row, meaning in zip(rows, self._index.vectors(rows) @ vector, strict=True)
         ]
         self._rank(found, likeness)
-        if self._reranker and (doubtful := _in_doubt(found)):
-            logits = self._reranker.score(question, [self._index.text(match.row) for match in doubtful])
+        doubtful = _in_doubt(found)
+        if logits := self._read(wording, doubtful):
             for match, logit in zip(doubtful, logits, strict=True):
                 match.read = logit
             self._rank(doubtful, likeness)
@@ -116,6 +120,15 @@ class Finder:
     def close(self, *, discard: bool = False) -> None:
         self._examples.close()
         self._index.discard() if discard else self._index.close()
+
+    def _read(self, question: str, matches: list[Match]) -> Sequence[float]:
+        if self._reranker and matches:
+            try:
+                return self._reranker.score(question, [self._index.text(match.row) for match in matches])
+            except ModelUnavailable as error:
+                logging.getLogger("tillkeeper").warning("%s Until then, more questions go to a person.", error)
+                self._reranker = None
+        return []
 
     def _rank(self, matches: list[Match], likeness: dict[str, float]) -> None:
         for match in matches:

@@ -1,6 +1,9 @@
-"""The words of a question that say what it is about."""
+"""The words of a question that say what it is about, and the handbook's own words for them."""
 
 import re
+from collections.abc import Callable
+from functools import cache
+from importlib.resources import files
 
 MOST_WORDS = 32
 
@@ -23,3 +26,24 @@ _SKIPPED = frozenset(_GRAMMAR.split())
 def topic_words(question: str) -> list[str]:
     words = dict.fromkeys(re.findall(r"[^\W_]+", question.casefold()))
     return [word for word in words if word not in _SKIPPED][:MOST_WORDS]
+
+
+def in_known_words(question: str, known: Callable[[str], bool]) -> str:
+    """Replaces each billing term that the handbook never uses with a synonym that it does use."""
+    pattern, synonyms = _synonyms()
+
+    def translate(found: re.Match[str]) -> str:
+        return next(filter(known, [found[0], *synonyms.get(found[0].lower(), [])]), found[0])
+
+    return pattern.sub(translate, question)
+
+
+@cache
+def _synonyms() -> tuple[re.Pattern[str], dict[str, list[str]]]:
+    synonyms = {}
+    for line in (files("tillkeeper.stores.policies") / "synonyms.txt").read_text("utf-8").splitlines():
+        if not line.startswith("#"):
+            said, written = line.split(" => ")
+            synonyms |= dict.fromkeys(said.split(", "), written.split(", "))
+    longest_first = sorted(synonyms, key=len, reverse=True)
+    return re.compile(rf"\b(?:{'|'.join(map(re.escape, longest_first))})\b", re.IGNORECASE), synonyms

@@ -1,0 +1,80 @@
+"""Writes a BERT cross-encoder's published weights as an 8-bit ONNX network, so that running it needs no PyTorch."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from onnx import NodeProto, TensorProto, helper, numpy_helper
+from safetensors import safe_open
+
+_RUNTIME = "com.microsoft"  # onnxruntime's own fused operators
+_LARGEST = 63  # seven bits: eight overflow on processors without VNNI
+_TABLES = {"words": "word", "sides": "token_type", "positions": "position"}
+
+
+class _Builder:
+    def __init__(self, weights: Path) -> None:
+        self._weights = weights
+        self.nodes: list[NodeProto] = []
+        self.constants: list[TensorProto] = []
+
+    def weight(self, name: str) -> NDArray[np.float32]:
+        with safe_open(self._weights, "np") as file:
+            return np.asarray(file.get_tensor(name), np.float32)
+
+    def constant(self, value: NDArray[Any]) -> str:
+        self.constants.append(numpy_helper.from_array(value, f"c{len(self.constants)}"))
+        return self.constants[-1].name
+
+    def node(self, operator: str, *inputs: str, **attributes: Any) -> str:
+        self.nodes.append(helper.make_node(operator, inputs, [f"n{len(self.nodes)}"], **attributes))
+        return self.nodes[-1].output[0]
+
+    def dense(self, states: str, name: str) -> str:
+        matrix = self.weight(f"{name}.weight").T
+        scales = np.maximum(np.abs(matrix).max(axis=0), 1e-12) / _LARGEST
+        rounded, bias = np.rint(matrix / scales).astype(np.int8), self.weight(f"{name}.bias")
+        inputs = self.constant(rounded), self.constant(scales), "", self.constant(bias)
+        return self.node("DynamicQuantizeMatMul", states, *inputs, domain=_RUNTIME)
+
+    def normalised_sum(self, first: str, second: str, name: str) -> str:
+        scale, bias = (self.constant(self.weight(f"{name}.LayerNorm.{part}")) for part in ("weight", "bias"))
+        return self.node("SkipLayerNormalization", first, second, scale, bias, epsilon=1e-12, domain=_RUNTIME)
+
+    def looked_up(self, ids: str) -> str:
+        table = self.constant(self.weight(f"bert.embeddings.{_TABLES[ids]}_embeddings.weight").astype(np.float16))
+        return self.node("Cast", self.node("Gather", table, ids), to=TensorProto.FLOAT)
+
+
+def build_network(config: Path, weights: Path) -> bytes:
+    """The network takes one sequence as `words`, `sides` and `positions`, and gives one logit."""
+    shape, net = json.loads(config.read_bytes()), _Builder(weights)
+    words, sides, positions = map(net.looked_up, _TABLES)
+    states = net.normalised_sum(net.node("Add", words, sides), positions, "bert.embeddings")
+    for number in range(shape["num_hidden_layers"]):
+        layer = f"bert.encoder.layer.{number}"
+        parts = [net.dense(states, f"{layer}.attention.self.{part}") for part in ("query", "key", "value")]
+        attended = net.node("MultiHeadAttention", *parts, num_heads=shape["num_attention_heads"], domain=_RUNTIME)
+        attended = net.dense(attended, f"{layer}.attention.output.dense")
+        states = net.normalised_sum(attended, states, f"{layer}.attention.output")
+        widened = net.node("Gelu", net.dense(states, f"{layer}.intermediate.dense"), domain=_RUNTIME)
+        states = net.normalised_sum(net.dense(widened, f"{layer}.output.dense"), states, f"{layer}.output")
+    first = net.node("Gather", states, net.constant(np.array(0, np.int64)), axis=1)
+    logit = net.dense(net.node("Tanh", net.dense(first, "bert.pooler.dense")), "classifier")
+    graph = helper.make_graph(
+        net.nodes,
+        "reranker",
+        [helper.make_tensor_value_info(name, TensorProto.INT64, [1, "length"]) for name in _TABLES],
+        [helper.make_tensor_value_info(logit, TensorProto.FLOAT, [1, 1])],
+        net.constants,
+    )
+    operators = [helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME, 1)]
+    return bytes(helper.make_model(graph, opset_imports=operators, ir_version=8).SerializeToString())
+
+
+if __name__ == "__main__":
+    config_file, weights_file, network_file = map(Path, sys.argv[1:])
+    network_file.write_bytes(build_network(config_file, weights_file))
