@@ -13,9 +13,10 @@ from tillkeeper.domain.examples import parse_examples
 from tillkeeper.domain.understanding import Encoder
 from tillkeeper.stores.policies.folder import Stamp, list_folder
 from tillkeeper.stores.policies.index import Entry, Index
+from tillkeeper.stores.policies.ranking import UNANSWERED, Opinion
 
-UNANSWERED = "none"
-NEIGHBOURS = 24
+NEIGHBOURS = 128
+SHARPNESS, SMOOTHING = 3.0, 0.15
 
 
 class ExampleQuestions:
@@ -24,7 +25,7 @@ class ExampleQuestions:
         self._index = Index(cache, "examples", encoder)
         self._stamps: dict[str, Stamp] = {}
         self._questions: dict[str, list[str]] = {}
-        self.sections: list[str] = []
+        self._sections: list[str] = []
 
     def refresh(self) -> None:
         if self._folder is None:
@@ -48,19 +49,23 @@ class ExampleQuestions:
             self._index.update(
                 {sha256(repr(each).encode()).hexdigest(): partial(_entries, each[1]) for each in questions.items()}
             )
-        self._stamps, self._questions, self.sections = stamps, questions, list(questions)
+        self._stamps, self._questions, self._sections = stamps, questions, list(questions)
 
-    def likeness(self, vector: NDArray[np.float32]) -> dict[str, float]:
-        """How like each section's examples a question is, from 0 to 1. Sections with no near example are left out."""
+    def opinion(self, vector: NDArray[np.float32]) -> Opinion:
+        """Kernel ridge regression on the nearest examples, so nothing is trained ahead."""
         rows = self._index.nearest(vector, np.ones(len(self._index.places), bool), NEIGHBOURS)
-        near = defaultdict(list)
-        for row, cosine in zip(rows, self._index.vectors(rows) @ vector if rows else (), strict=True):
-            near[self.sections[self._index.places[row, 0]]].append(float(cosine))
-        # A second near example tells a real likeness from a chance one; a lone example still counts for most.
-        return {
-            section: best[0] - 0.35 * min(0.2, best[0] - (best[1] if len(best) > 1 else 0))
-            for section, best in near.items()
-        }
+        if not rows:
+            return Opinion()
+        near = self._index.vectors(rows)
+        cosines = near @ vector
+        kernel = np.exp(SHARPNESS * (near @ near.T - 1)) + SMOOTHING * np.eye(len(rows))
+        votes = np.linalg.solve(kernel, np.exp(SHARPNESS * (cosines - 1)))
+        opinion = Opinion(self._questions.keys())
+        for row, vote, cosine in zip(rows, votes.tolist(), cosines.tolist(), strict=True):
+            section = self._sections[self._index.places[row, 0]]
+            opinion.votes[section] = opinion.votes.get(section, 0) + vote
+            opinion.nearest.setdefault(section, cosine)
+        return opinion
 
     def close(self) -> None:
         self._index.close()

@@ -13,18 +13,15 @@ from numpy.typing import NDArray
 from tillkeeper.domain.documents import Document, Handbook, Passage, Reranker, Scope
 from tillkeeper.domain.errors import ModelUnavailable
 from tillkeeper.domain.understanding import Encoder
-from tillkeeper.stores.policies import ranking
 from tillkeeper.stores.policies.example_questions import ExampleQuestions
 from tillkeeper.stores.policies.index import Entry, Index
 from tillkeeper.stores.policies.markup import plain
 from tillkeeper.stores.policies.pieces import excerpt, pieces_of
-from tillkeeper.stores.policies.ranking import Match
+from tillkeeper.stores.policies.ranking import NARROWER, Match, Opinion, in_doubt
 from tillkeeper.stores.policies.references import References
 from tillkeeper.stores.policies.words import in_known_words, topic_words
 
 BY_MEANING, BY_WORDS = 24, 12
-MOST_READ, READ_WITHIN = 4, 2.0
-SURE, HOPELESS = 1.5, -3.0
 
 
 class Finder:
@@ -75,30 +72,36 @@ class Finder:
         allowed = readable[places[:, 0]]
         if not allowed.any():
             return []
-        likeness = self._examples.likeness(self._vector(question))
+        opinion = self._examples.opinion(self._vector(question))
         wording = in_known_words(question, lambda phrase: bool((self._index.holding(phrase) & allowed).any()))
         vector, words = self._vector(wording), topic_words(wording)
-        holding = np.array([self._index.holding(word) & allowed for word in words], bool).reshape(-1, len(allowed))
-        rarity = np.log((allowed.sum() + 1) / (holding.sum(axis=1) + 0.5))
-        weights = rarity * np.clip([self._vector(word) @ vector for word in words], 0.05, 1)
-        shares = weights @ holding / (weights.sum() or 1)
-
+        shares, own_words = self._by_words(words, vector, allowed)
         rows = self._index.nearest(vector, allowed, max(BY_MEANING, 8 * k))
         rows += [row for row in np.argsort(-shares, kind="stable")[:BY_WORDS].tolist() if shares[row] > 0]
-        for section in sorted(likeness, key=likeness.__getitem__, reverse=True)[:2]:
+        for section in opinion.favourites:
             for number, position in [place for place in self._with_id.get(section, []) if readable[place[0]]][:8]:
                 rows += np.flatnonzero((places[:, 0] == number) & (places[:, 1] == position)).tolist()
         rows = list(dict.fromkeys(rows))
         found = [
-            Match(row, *places[row].tolist(), meaning=float(meaning), words=float(shares[row]))
-            for row, meaning in zip(rows, self._index.vectors(rows) @ vector, strict=True)
+            Match(
+                row,
+                document,
+                section,
+                piece,
+                meaning=float(meaning),
+                words=float(shares[row]),
+                own_word=float(own_words[row]),
+            )
+            for row, (document, section, piece), meaning in zip(
+                rows, places[rows].tolist(), self._index.vectors(rows) @ vector, strict=True
+            )
         ]
-        self._rank(found, likeness)
-        doubtful = _in_doubt(found)
+        self._rank(found, opinion)
+        doubtful = in_doubt(found)
         if logits := self._read(wording, doubtful):
             for match, logit in zip(doubtful, logits, strict=True):
                 match.read = logit
-            self._rank(doubtful, likeness)
+            self._rank(doubtful, opinion)
             for match in found[len(doubtful) :]:
                 match.score = min(match.score, doubtful[-1].score)
             found[: len(doubtful)] = doubtful
@@ -121,6 +124,22 @@ class Finder:
         self._examples.close()
         self._index.discard() if discard else self._index.close()
 
+    def _by_words(
+        self, words: list[str], vector: NDArray[np.float32], allowed: NDArray[np.bool_]
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """`Match.words` and `Match.own_word` for every row."""
+        shares, own_words, total = np.zeros(len(allowed)), np.zeros(len(allowed)), 0.0
+        for word in words:
+            rows = np.flatnonzero(self._index.holding(word) & allowed)
+            telling = max(0.05, float(self._vector(word) @ vector))
+            weight = telling * np.log((allowed.sum() + 1) / (len(rows) + 0.5))
+            shares[rows] += weight
+            total += weight
+            sections = self._index.places[rows, :2]
+            if len(rows) and (sections == sections[0]).all():
+                own_words[rows] = np.maximum(own_words[rows], telling)
+        return shares / (total or 1), own_words
+
     def _read(self, question: str, matches: list[Match]) -> Sequence[float]:
         if self._reranker and matches:
             try:
@@ -130,13 +149,13 @@ class Finder:
                 self._reranker = None
         return []
 
-    def _rank(self, matches: list[Match], likeness: dict[str, float]) -> None:
+    def _rank(self, matches: list[Match], opinion: Opinion) -> None:
         for match in matches:
             document = self._documents[match.document]
             section = document.sections[match.section].id
-            match.score = ranking.with_examples(match.by_text, section, likeness, self._examples.sections)
+            match.score = opinion.applied_to(match.by_text, section)
             if (document.tiers or document.regions) and match.score > 0:
-                match.score += ranking.NARROWER  # what is written for this customer comes before the general rule
+                match.score += NARROWER  # what is written for this customer comes before the general rule
         matches.sort(key=lambda match: (match.score, match.by_text), reverse=True)
 
     def _passage(self, number: int, position: int, piece: int, score: float) -> tuple[Passage, str]:
@@ -147,20 +166,15 @@ class Finder:
         return Passage(document.name, document.version, section.id, text, section.title, score), markdown
 
 
-def _in_doubt(ranked: list[Match]) -> list[Match]:
-    """The matches worth a reranker's time: none when the best is a clear winner, or hopeless."""
-    best = ranked[0]
-    close = [match for match in ranked[:MOST_READ] if match.score > best.score - READ_WITHIN]
-    return [] if best.score < HOPELESS or (best.score >= SURE and len(close) == 1) else close
-
-
 def _key(document: Document) -> str:
     return sha256(f"{document.digest} {document.path}".encode(errors="replace")).hexdigest()[:24]
 
 
 def _entries(document: Document) -> list[Entry]:
     return [
-        Entry(position, number, f"{' - '.join(dict.fromkeys([document.title, *section.parents, section.title]))}. {text}")
+        Entry(
+            position, number, f"{' - '.join(dict.fromkeys([document.title, *section.parents, section.title]))}. {text}"
+        )
         for position, section in enumerate(document.sections)
         for number, piece in enumerate(pieces_of(section.text))
         for text in piece.wordings

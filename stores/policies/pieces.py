@@ -36,9 +36,9 @@ def pieces_of(text: str) -> tuple[Piece, ...]:
         whole = f"{lead}\n\n{block}".strip()
         if kind == "table":
             pieces.append(Piece(whole, tuple(_words(f"{lead} {rows}") for rows in _packed(_rows(block), " "))))
-        elif lead and GAP in block and GAP not in lead:
-            pieces += [_piece(lead), _piece(block)]
-        elif kind == "fence" or len(plain(whole)) <= PIECE_CHARACTERS or (kind == "list" and GAP in block):
+        elif kind == "list" and sum(GAP in item for item in _items(block)) * 2 > len(_items(block)):
+            pieces += [*([_piece(lead)] if lead else []), Piece(block, ())]  # too little is left of it to search
+        elif kind == "fence" or len(plain(whole)) <= PIECE_CHARACTERS:
             pieces.append(_piece(whole))
         elif kind == "list":
             items = [part for item in _items(block) for part in _cut(item)]

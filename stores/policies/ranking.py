@@ -1,19 +1,13 @@
 """Weighs the evidence that a section answers a question. A score above zero means that it does.
 
-The weights were fitted on benchmarks/questions/tuning, and are the same for every handbook.
+The weights were fitted on benchmarks/questions/tuning with the default models, and are the same for every handbook.
 """
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field
 
-from tillkeeper.stores.policies.example_questions import UNANSWERED
-
-MEANING, WORDS, BAR = 8.9, 1.9, 5.15
-READ_MEANING, READ_WORDS, READ, READ_BAR = 5.5, 0.8, 0.17, 2.1
-EXAMPLE, EXAMPLE_BAR, EXAMPLE_MOST = 10.0, 0.58, 1.5
-RIVAL, RIVAL_FROM, RIVAL_MOST = 12.0, 0.45, 2.5
-SAME_QUESTION, SAME_QUESTION_COST = 0.85, 1.5
-NARROWER = 0.5
+UNANSWERED = "none"
+NARROWER = 0.5  # for an answer written for this customer's tier or region
 
 
 @dataclass(slots=True)
@@ -24,24 +18,45 @@ class Match:
     piece: int
     meaning: float  # the cosine of question and piece
     words: float  # the share of the question's words that the piece holds, the rare and telling ones counting most
+    own_word: float  # how telling the best of those words is that no other section holds
     read: float | None = None  # the reranker's logit
     score: float = 0.0
 
     @property
     def by_text(self) -> float:
         if self.read is None:
-            return MEANING * self.meaning + WORDS * self.words - BAR
-        return READ_MEANING * self.meaning + READ_WORDS * self.words + READ * self.read - READ_BAR
+            return 8.0 * self.meaning + 2.0 * self.words + 1.4 * self.own_word - 5.0
+        return 4.2 * self.meaning + 0.35 * self.words + 1.4 * self.own_word + 0.2 * self.read - 1.75
 
 
-def with_examples(by_text: float, section: str, likeness: Mapping[str, float], taught: Collection[str]) -> float:
-    """Examples argue for their section, and against the others that have examples.
+@dataclass(slots=True)
+class Opinion:
+    """What the example questions make of a question, by section id."""
 
-    A section with none may be newer than the examples, so only a nearly identical unanswered question counts against it.
-    """
-    if section not in taught:
-        return by_text - SAME_QUESTION_COST * (likeness.get(UNANSWERED, 0) >= SAME_QUESTION)
-    own = likeness.get(section, 0.0)
-    rival = max(likeness.values(), default=0.0)
-    by_examples = min(EXAMPLE_MOST, EXAMPLE * (own - EXAMPLE_BAR))
-    return max(by_text, by_examples) - min(RIVAL_MOST, RIVAL * max(0.0, rival - max(own, RIVAL_FROM)))
+    taught: Collection[str] = ()
+    votes: dict[str, float] = field(default_factory=dict)  # about 0 to 1
+    nearest: dict[str, float] = field(default_factory=dict)  # the cosine of the nearest example
+
+    @property
+    def favourites(self) -> list[str]:
+        return sorted(self.votes, key=self.votes.__getitem__, reverse=True)[:2]
+
+    def applied_to(self, by_text: float, section: str) -> float:
+        """Examples argue for their own section, and against the others that have examples."""
+        if section not in self.taught:
+            # It may be newer than the examples, so only the very same question, marked unanswered, counts against it.
+            return by_text - (1.0 if self.nearest.get(UNANSWERED, 0) >= 0.9 else 0)
+        own = self.votes.get(section, 0.0)
+        # With no unanswered examples to compete, any question wins votes, so it must also be close to an example.
+        close_from = 0.4 if UNANSWERED in self.taught else 0.65
+        by_examples = min(1.5, 3 * (own - 0.33), 8 * (self.nearest.get(section, 0) - close_from))
+        agreement = 0.3 * max(0, min(by_text, by_examples) + 1)
+        rivalry = 4 * max(0, max(self.votes.values()) - max(own, 0.2))
+        return max(by_text, by_examples) + agreement - min(2.5, rivalry)
+
+
+def in_doubt(ranked: list[Match]) -> list[Match]:
+    """The matches worth a reranker's time: none when the best is a clear winner, or hopeless."""
+    best = ranked[0].score
+    close = [match for match in ranked[:4] if match.score > best - 2]
+    return [] if best < -3 or (best >= 1.5 and len(close) == 1) else close
