@@ -3,7 +3,7 @@
 import hashlib
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property
 from pathlib import Path
@@ -18,6 +18,7 @@ MAX_TOKENS = 256
 _TOKENIZER = "tokenizer.json"
 _NETWORKS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _WORTH_THREADS = 16
+_AT_ONCE = 128
 _loading = threading.Lock()
 
 
@@ -37,15 +38,32 @@ class LocalEncoder:
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """One row of unit length for each text, which is read up to its first `MAX_TOKENS` word pieces."""
-        with _loading:
-            session = _session(self._model)
+        rows = [pooled(states) for states in self.states(texts or [""])]
+        return np.stack(rows)[: len(texts)]
+
+    def states(self, texts: Sequence[str]) -> Iterator[NDArray[np.float32]]:
+        """For each text, one row for each of its word pieces."""
         # One text a run: a quantised network scales by the whole batch, so neighbours would change a vector.
+        run = self._loaded().states
         if len(texts) < _WORTH_THREADS:
-            rows = [session.vector(text) for text in texts]
-        else:
-            with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
-                rows = list(pool.map(session.vector, texts))
-        return np.stack(rows) if rows else np.empty((0, len(session.vector(""))), np.float32)
+            yield from map(run, texts)
+            return
+        with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
+            for start in range(0, len(texts), _AT_ONCE):
+                yield from pool.map(run, texts[start : start + _AT_ONCE])
+
+    def knows(self, word: str) -> bool:
+        """Whether the lower-case word is whole in the model's vocabulary, which a misspelling is not."""
+        return len(self._loaded().pieces(word)) <= 3  # with the marks of a text's start and end
+
+    def _loaded(self) -> "_Session":
+        with _loading:
+            return _session(self._model)
+
+
+def pooled(states: NDArray[np.float32]) -> NDArray[np.float32]:
+    total: NDArray[np.float32] = states.sum(axis=0)
+    return total / np.float32(np.linalg.norm(total))
 
 
 class _Session:
@@ -63,12 +81,13 @@ class _Session:
         self._network = onnxruntime.InferenceSession(str(network), options, providers=["CPUExecutionProvider"])
         self._inputs = [given.name for given in self._network.get_inputs()]
 
-    def vector(self, text: str) -> NDArray[np.float32]:
-        ids = np.array([self._words.encode(text.encode(errors="replace").decode()).ids], np.int64)
+    def pieces(self, text: str) -> list[int]:
+        return self._words.encode(text.encode(errors="replace").decode()).ids
+
+    def states(self, text: str) -> NDArray[np.float32]:
+        ids = np.array([self.pieces(text)], np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        states = self._network.run(None, {name: feed[name] for name in self._inputs})[0][0]
-        pooled: NDArray[np.float32] = states.mean(axis=0) if states.ndim == 2 else states
-        return pooled / np.float32(np.linalg.norm(pooled))
+        return np.atleast_2d(self._network.run(None, {name: feed[name] for name in self._inputs})[0][0])
 
 
 @cache

@@ -1,0 +1,88 @@
+"""Probabilities for some sentences read together, from one tier or both."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tillkeeper.domain.examples import FILLER, INTENT_LABELS
+from tillkeeper.models.curriculum import ANSWER_LABELS
+from tillkeeper.models.encoder import LocalEncoder, pooled
+from tillkeeper.models.lexical import Features, Lexical, Vocabulary
+from tillkeeper.models.network import Network
+from tillkeeper.models.numerics import Floats, softmax
+from tillkeeper.models.training import Arrays, lines, trained
+from tillkeeper.models.wording import Spelling, for_encoder
+
+_LEXICAL_SHARE = 0.5
+_NETWORK_SHARE = 0.5
+_SURELY_FILLER = 0.9
+_MOST_SENTENCES = 6
+_MOST_WORDS = 120
+
+
+class Model:
+    """Everything learned from the built-in examples."""
+
+    def __init__(self, encoder: LocalEncoder) -> None:
+        arrays = trained(encoder)
+        self.encoder = encoder
+        self.spelling = Spelling(lines(arrays["words"]), encoder.knows)
+        self.vocabulary = Vocabulary(lines(arrays["features"]), arrays["rarity"])
+        self.intents = Scorer("intent", INTENT_LABELS, self.vocabulary, arrays)
+        self.answers = Scorer("answer", ANSWER_LABELS, self.vocabulary, arrays)
+
+    def passage(self, plain: str) -> "Passage":
+        return Passage(self.spelling.mend(plain), self)
+
+
+@dataclass(eq=False)
+class Passage:
+    """A sentence or a clause of the message in hand. It is encoded only if a tier asks, and then once."""
+
+    text: str
+    model: Model
+
+    @cached_property
+    def features(self) -> Features:
+        return self.model.vocabulary.features(self.text)
+
+    @cached_property
+    def states(self) -> Floats:
+        return next(self.model.encoder.states([for_encoder(self.text)]))
+
+
+class Scorer:
+    def __init__(self, task: str, labels: tuple[str, ...], vocabulary: Vocabulary, arrays: Arrays) -> None:
+        self.labels = labels
+        self.landmarks, self.landmark_labels = arrays[f"{task}.landmarks"], arrays[f"{task}.landmark_labels"]
+        self._lexical = Lexical(vocabulary, arrays[f"{task}.lexical"])
+        self._network = Network(*(arrays[f"{task}.network{number}"] for number in range(4)))
+
+    def glance(self, passages: Sequence[Passage]) -> dict[str, float]:
+        """By the words alone."""
+        return self.named(self._lexical.logits([passage.features for passage in passages]))
+
+    def logits(self, passages: Sequence[Passage]) -> Floats:
+        by_words = self._lexical.logits([passage.features for passage in passages])
+        by_meaning = self._network.logits(np.concatenate([passage.states for passage in passages]))
+        return _LEXICAL_SHARE * by_words + _NETWORK_SHARE * by_meaning
+
+    def named(self, logits: Floats) -> dict[str, float]:
+        return dict(zip(self.labels, softmax(logits).tolist(), strict=True))
+
+    def telling(self, passages: Sequence[Passage]) -> list[Passage]:
+        """The few sentences likeliest to say something, in their order. This bounds the time for a long e-mail."""
+        if len(passages) == 1:
+            return list(passages)
+        idle = {passage: self.glance([passage])[FILLER] for passage in {p.text: p for p in passages}.values()}
+        kept: list[Passage] = []
+        for passage in sorted(idle, key=idle.__getitem__)[:_MOST_SENTENCES]:
+            if not kept or (idle[passage] < _SURELY_FILLER and sum(p.text.count(" ") for p in kept) < _MOST_WORDS):
+                kept.append(passage)
+        return [passage for passage in passages if passage in kept]
+
+
+def meaning(passages: Sequence[Passage]) -> Floats:
+    return pooled(np.concatenate([passage.states for passage in passages]))
