@@ -31,7 +31,7 @@ class _Builder:
 
     def node(self, operator: str, *inputs: str, **attributes: Any) -> str:
         self.nodes.append(helper.make_node(operator, inputs, [f"n{len(self.nodes)}"], **attributes))
-        return self.nodes[-1].output[0]
+        return str(self.nodes[-1].output[0])
 
     def dense(self, states: str, name: str) -> str:
         matrix = self.weight(f"{name}.weight").T

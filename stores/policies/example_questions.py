@@ -1,6 +1,7 @@
 """The workspace's example questions, each with the section that answers it."""
 
 from collections import defaultdict
+from collections.abc import Container
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
@@ -51,9 +52,10 @@ class ExampleQuestions:
             )
         self._stamps, self._questions, self._sections = stamps, questions, list(questions)
 
-    def opinion(self, vector: NDArray[np.float32]) -> Opinion:
-        """Kernel ridge regression on the nearest examples, so nothing is trained ahead."""
-        rows = self._index.nearest(vector, np.ones(len(self._index.places), bool), NEIGHBOURS)
+    def opinion(self, vector: NDArray[np.float32], existing: Container[str]) -> Opinion:
+        """Kernel ridge regression on the nearest examples, so nothing is trained ahead. Other sections' are ignored."""
+        current = np.array([section == UNANSWERED or section in existing for section in self._sections], bool)
+        rows = self._index.nearest(vector, current[self._index.places[:, 0]], NEIGHBOURS)
         if not rows:
             return Opinion()
         near = self._index.vectors(rows)

@@ -72,7 +72,7 @@ class Finder:
         allowed = readable[places[:, 0]]
         if not allowed.any():
             return []
-        opinion = self._examples.opinion(self._vector(question))
+        opinion = self._examples.opinion(self._vector(question), self._with_id)
         wording = in_known_words(question, lambda phrase: bool((self._index.holding(phrase) & allowed).any()))
         vector, words = self._vector(wording), topic_words(wording)
         shares, own_words = self._by_words(words, vector, allowed)

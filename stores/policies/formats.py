@@ -32,7 +32,7 @@ def _html(data: bytes | str) -> str:
 
     page = BeautifulSoup(data, "html.parser")
     for unseen in page.select(
-        "title, script, style, template, nav, body > header, body > footer, img, svg, [hidden],"
+        "title, script, style, template, nav, body > header:not(:has(h1)), body > footer, img, svg, [hidden],"
         "[style*='display:none'], [style*='display: none']"
     ):
         unseen.extract()
@@ -47,20 +47,15 @@ def _docx(data: bytes) -> str:
 
     styles = "p[style-name='Title'] => h1:fresh"
     no_images = mammoth.images.img_element(lambda image: {})
-    return _bold_lines_as_headings(
-        _html(mammoth.convert_to_html(io.BytesIO(data), style_map=styles, convert_image=no_images).value)
-    )
+    markdown = _html(mammoth.convert_to_html(io.BytesIO(data), style_map=styles, convert_image=no_images).value)
+    # People often make a heading by pressing Bold.
+    return re.sub(r"^\*\*([^*\n]{2,80}(?<![.,;!]))\*\*[ \t]*$", r"###### \1", markdown, flags=re.MULTILINE)
 
 
 def _pdf(data: bytes) -> str:
-    from pdf_oxide import PdfDocument
+    from tillkeeper.stores.policies.pdf import pdf_to_markdown
 
-    return _bold_lines_as_headings(PdfDocument.from_bytes(data).to_markdown_all(detect_headings=True))
-
-
-def _bold_lines_as_headings(markdown: str) -> str:
-    """People often make a heading by pressing Bold."""
-    return re.sub(r"^\*\*([^*\n]{2,80}(?<![.,;!]))\*\*[ \t]*$", r"###### \1", markdown, flags=re.MULTILINE)
+    return pdf_to_markdown(data)
 
 
 READERS: dict[str, Callable[[bytes], str]] = {

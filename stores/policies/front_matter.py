@@ -10,7 +10,10 @@ import yaml
 from tillkeeper.domain.errors import PolicyError
 
 _BLOCK = re.compile(r"\s*---+[ \t]*\n(.*?)^(?:---+|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
-_STRAY = re.compile(r"^[ \t]*(audience|effective_from|effective_to|tiers|regions)[ \t]*[:=]", re.MULTILINE)
+_STRAY = re.compile(  # not a line of prose that happens to wrap before one of these words
+    r"(?:\A|^(?:[^\w\n]*|\w+ ?[:=].*|#.*)\n)[ \t]*(audience|effective_from|effective_to|tiers|regions)[ \t]*[:=]",
+    re.MULTILINE,
+)
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # every value is text: version 1.10, region NO
 _STAFF = {"staff": True, "internal": True, "customers": False, "customer": False, "public": False, "all": False}
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
@@ -21,7 +24,7 @@ def split_front_matter(text: str, path: str) -> tuple[dict[str, Any], str]:
     block = _BLOCK.match(text)
     body = "\n" * block[0].count("\n") + text[block.end() :] if block else text
     if stray := _STRAY.search(body.partition("```")[0]):
-        line = body.count("\n", 0, stray.start()) + 1
+        line = body.count("\n", 0, stray.start(1)) + 1
         raise PolicyError(f'{path}:{line}: "{stray[1]}" belongs at the very top, between two lines of "---"')
     return _fields(block[1], path, text.count("\n", 0, block.start(1)) + 1) if block else {}, body
 

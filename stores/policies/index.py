@@ -94,7 +94,7 @@ class Index:
             return []
         bits = np.packbits(allowed, bitorder="little")
         options = faiss.SearchParameters()
-        options.sel = selector = faiss.IDSelectorBitmap(bits)
+        options.sel = selector = faiss.IDSelectorBitmap(len(bits), faiss.swig_ptr(bits))
         _, rows = self._vectors.search(vector[None], k, params=options)
         del selector
         return [int(row) for row in rows[0] if row >= 0]

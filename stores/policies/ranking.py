@@ -44,8 +44,9 @@ class Opinion:
     def applied_to(self, by_text: float, section: str) -> float:
         """Examples argue for their own section, and against the others that have examples."""
         if section not in self.taught:
-            # It may be newer than the examples, so only the very same question, marked unanswered, counts against it.
-            return by_text - (1.0 if self.nearest.get(UNANSWERED, 0) >= 0.9 else 0)
+            return by_text  # it may be newer than the examples
+        if self.nearest.get(UNANSWERED, 0) > max(0.95, self.nearest.get(section, 0)):
+            return min(by_text - 2.5, -0.1)  # this very question was marked as unanswered
         own = self.votes.get(section, 0.0)
         # With no unanswered examples to compete, any question wins votes, so it must also be close to an example.
         close_from = 0.4 if UNANSWERED in self.taught else 0.65

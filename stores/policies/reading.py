@@ -1,5 +1,6 @@
 """Reads one document, with the rules file beside it if it has one."""
 
+import re
 from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
@@ -21,7 +22,8 @@ class Unreadable(InvalidInput):
 
 def read_document(folder: Path, name: str, rules_name: str | None = None) -> Document:
     """`name` and `rules_name` are paths within `folder`. Raises `PolicyError` or `Unreadable`."""
-    file, path = folder / name, f"{folder.name}/{name}"
+    file, path = folder / name, _printable(f"{folder.name}/{name}")
+    stem = _printable(file.stem)
     if name.lower().endswith(RULES_SUFFIX):
         owner = file.name[: -len(RULES_SUFFIX)]
         raise PolicyError(
@@ -30,13 +32,14 @@ def read_document(folder: Path, name: str, rules_name: str | None = None) -> Doc
         )
     data, text = _load(file, path)
     fields, body = split_front_matter(text, path)
-    title = fields.get("title") or file.stem.replace("-", " ").replace("_", " ")
+    title = fields.get("title") or stem.replace("-", " ").replace("_", " ")
     sections, rules = split_sections(body, path, title, mdx=file.suffix.lower() == ".mdx")
     if not rules and not fields.get("facts") and not any(section.text for section in sections):
-        raise Unreadable(f"{path}: has no readable text; if it is a scan, save it with text recognition (OCR)")
+        way_out = "write some" if file.suffix.lower() in MARKDOWN else "save a scan with text recognition (OCR)"
+        raise Unreadable(f"{path}: has no readable text; {way_out}, or remove the file")
     staff_only = fields.get("staff_only") or _is_under_staff(folder, name)
     if rules_name:
-        rules_path = f"{folder.name}/{rules_name}"
+        rules_path = _printable(f"{folder.name}/{rules_name}")
         if rules:
             raise PolicyError(f"{path}:{rules[0].line}: has rules both here and in {rules_path}; keep them in one file")
         rules_data, more_fields, rules = _read_rules(folder / rules_name, rules_path, sections, file.name)
@@ -46,7 +49,12 @@ def read_document(folder: Path, name: str, rules_name: str | None = None) -> Doc
     fields["version"] = fields.get("version") or digest[:8]
     fields["title"] = fields.get("title") or (sections[0].title if sections else title)
     fields["staff_only"] = bool(staff_only or fields.get("staff_only"))
-    return Document(name=file.stem, path=path, digest=digest, sections=sections, rules=rules, **fields)
+    return Document(name=stem, path=path, digest=digest, sections=sections, rules=rules, **fields)
+
+
+def _printable(name: str) -> str:
+    """A name from an old archive may not be Unicode."""
+    return name.encode(errors="replace").decode()
 
 
 def _load(file: Path, path: str) -> tuple[bytes, str]:
@@ -91,7 +99,7 @@ def _read_rules(
     named = {}
     for heading in headings:
         if any(rule.section == heading.id for rule in rules):
-            own_id = [] if heading.id.startswith(slug(heading.title)) else [heading.id]
+            own_id = [] if re.fullmatch(rf"{slug(heading.title)}(-\d+)?", heading.id) else [heading.id]
             by_title = [section.id for section in sections if slug(section.title) == slug(heading.title)]
             matches = own_id or ([heading.title] if heading.title in ids else by_title)
             if len(matches) != 1 or matches[0] not in ids:

@@ -12,7 +12,9 @@ from tillkeeper.stores.policies.sections import slug
 
 Place = tuple[int, int]  # of a document in the handbook, and of a section in that document
 
-_POINTER = re.compile(r"\b(?:see|refer to|check out|(?:described|explained|set out|listed) (?:in|under))\b(.{1,120})", re.I)
+_POINTER = re.compile(
+    r"\b(?:see|refer to|check out|(?:described|explained|set out|listed) (?:in|under))\b(.{1,120})", re.I
+)
 _NUMBER = re.compile(r"(?:\b(?:section|clause|article)|§)\s*(\d+(?:\.\d+)*)", re.IGNORECASE)
 _NUMBERED = re.compile(r"(?:section |clause |article |§ ?)?(\d+(?:\.\d+)*)[.):]?\s+", re.IGNORECASE)
 

@@ -10,15 +10,16 @@ from pathlib import Path
 from uuid import uuid4
 
 from pydantic import TypeAdapter
+from pydantic_core import PydanticSerializationError
 
 from tillkeeper.domain.documents import Document, Handbook
 from tillkeeper.domain.errors import PolicyError
 from tillkeeper.stores.policies.folder import TOO_RECENT, Stamp, list_folder, settled_stamp, stamp
 from tillkeeper.stores.policies.reading import Unreadable, read_document
 
-SAVED_AS = "documents-2.json"  # renumber when the same file would be read differently
-FILES_A_CALL = 24
-LONGEST_LAP_SECONDS = 2.0
+SAVED_AS = "documents-5.json"  # renumber when the same file would be read differently
+FEW_FILES = 24
+SWEEP_SECONDS = 2.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +41,7 @@ def _saved_form() -> TypeAdapter[dict[str, _Reading]]:
 
 
 class Shelf:
-    """Every call checks the folders and the files that hold rules. Other files take turns, a lap every two seconds."""
+    """Every call checks the folders and the files that hold rules. The rest, when many, wait up to two seconds."""
 
     def __init__(self, folder: Path, cache: Path) -> None:
         self.folder = Path(folder).absolute()
@@ -48,10 +49,9 @@ class Shelf:
         self._lock = threading.Lock()
         self._handbook: Handbook | None = None
         self._readings: dict[str, _Reading] = {}
-        self._always: list[tuple[str, Stamp]] = []
-        self._in_turn: list[tuple[str, Stamp]] = []
-        self._turn = 0
-        self._lap_started = 0.0
+        self._deciding: list[tuple[str, Stamp]] = []
+        self._others: list[tuple[str, Stamp]] = []
+        self._swept = 0.0
 
     def current(self, *, thorough: bool = False) -> Handbook:
         """The same object until something changes. `thorough` checks every file now."""
@@ -62,14 +62,10 @@ class Shelf:
 
     def _changed(self, thorough: bool) -> bool:
         now = time.monotonic()
-        if thorough or now - self._lap_started > LONGEST_LAP_SECONDS:
-            due, self._turn, self._lap_started = self._in_turn, 0, now
-        else:
-            due = self._in_turn[self._turn : self._turn + FILES_A_CALL]
-            self._turn += FILES_A_CALL
-            if self._turn >= len(self._in_turn):
-                self._turn = 0
-        return any(stamp(path) != known for path, known in (*self._always, *due))
+        due = self._deciding
+        if thorough or len(self._others) <= FEW_FILES or now - self._swept > SWEEP_SECONDS:
+            due, self._swept = self._deciding + self._others, now
+        return any(stamp(path) != known for path, known in due)
 
     def _read(self) -> Handbook:
         started = time.monotonic()
@@ -85,12 +81,12 @@ class Shelf:
             self._save(readings)
         self._readings = readings
 
-        self._always = [(f"{self.folder}/{name}", known) for name, known in listing.folders.items()]
-        self._in_turn, self._turn, self._lap_started = [], 0, started
+        self._deciding = [(f"{self.folder}/{name}", known) for name, known in listing.folders.items()]
+        self._others, self._swept = [], started
         for reading in readings.values():
             for name, known_stamp in reading.stamps.items():
                 urgent = reading.decides or len(reading.stamps) > 1 or known_stamp == TOO_RECENT
-                (self._always if urgent else self._in_turn).append((f"{self.folder}/{name}", known_stamp))
+                (self._deciding if urgent else self._others).append((f"{self.folder}/{name}", known_stamp))
 
         closed = [
             f"{self.folder.name}/{name}:1: this folder cannot be read ({cause}); restore it or its permissions"
@@ -125,7 +121,7 @@ class Shelf:
 
     def _save(self, readings: dict[str, _Reading]) -> None:
         draft = self._saved.with_suffix(f".{uuid4().hex}.tmp")
-        with suppress(OSError, ValueError):  # it only saves time
+        with suppress(OSError, ValueError, PydanticSerializationError):  # it only saves time
             self._saved.parent.mkdir(parents=True, exist_ok=True)
             try:
                 draft.write_bytes(_saved_form().dump_json(readings))

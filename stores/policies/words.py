@@ -40,7 +40,7 @@ def in_known_words(question: str, known: Callable[[str], bool]) -> str:
 
 @cache
 def _synonyms() -> tuple[re.Pattern[str], dict[str, list[str]]]:
-    synonyms = {}
+    synonyms: dict[str, list[str]] = {}
     for line in (files("tillkeeper.stores.policies") / "synonyms.txt").read_text("utf-8").splitlines():
         if not line.startswith("#"):
             said, written = line.split(" => ")
