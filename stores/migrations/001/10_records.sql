@@ -39,10 +39,11 @@ CREATE INDEX charges_by_customer ON charges (customer_id, created_at, id);
 CREATE INDEX charges_by_invoice ON charges (invoice_id, customer_id);
 
 -- customer_id repeats the charge's, so that a customer's refunds are found without reading every charge.
+-- counted_at is when an import found this refund to be part of its charge's refunded total (see records/refunds.py).
 CREATE TABLE refunds (
     id TEXT PRIMARY KEY, charge_id TEXT NOT NULL, customer_id TEXT NOT NULL DEFAULT '',
     created_at TEXT NOT NULL DEFAULT '', amount TEXT NOT NULL, currency TEXT NOT NULL, status TEXT NOT NULL DEFAULT '',
-    reason TEXT NOT NULL DEFAULT '', extra TEXT NOT NULL DEFAULT ''
+    reason TEXT NOT NULL DEFAULT '', counted_at TEXT NOT NULL DEFAULT '', extra TEXT NOT NULL DEFAULT ''
 );
 CREATE INDEX refunds_by_customer ON refunds (customer_id);
 CREATE INDEX refunds_by_charge ON refunds (charge_id);
@@ -53,6 +54,9 @@ CREATE TABLE orders (
     extra TEXT NOT NULL DEFAULT ''
 );
 CREATE INDEX orders_by_customer ON orders (customer_id, placed_at, id);
+
+-- The names that may appear in each table's `extra`.
+CREATE TABLE record_columns (table_name TEXT NOT NULL, name TEXT NOT NULL, PRIMARY KEY (table_name, name));
 
 -- What the desk wrote to these records, and the row as it stood before (JSON), by which an old export is known.
 CREATE TABLE record_changes (

@@ -1,0 +1,1 @@
+"""Billing records in and out of the embedded tables."""
