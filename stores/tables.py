@@ -1,5 +1,6 @@
 """A table of text, wherever it came from."""
 
+import json
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -30,6 +31,8 @@ def cell(value: object) -> str:
         return str(value).lower()
     if value is None or value != value:
         return ""
+    if isinstance(value, dict | list):
+        return json.dumps(value, default=str, ensure_ascii=False)
     if isinstance(value, float):
         value = Decimal(f"{value:.15g}")  # all the digits that a spreadsheet keeps
     return Number(f"{value:f}") if isinstance(value, Decimal) and abs(value.adjusted()) < 40 else str(value)

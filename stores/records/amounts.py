@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from decimal import Decimal
 from functools import cache, lru_cache
 
 from babel.numbers import get_currency_symbol
@@ -10,6 +11,7 @@ from tillkeeper.domain.errors import InvalidInput
 from tillkeeper.domain.money import MAX_DIGITS, decimals, to_major, to_minor
 
 WRITTEN = re.compile(r"([-+]?)\s*([^\d\s.,()+-]*)\s*(-?)([0-9.,](?:[0-9.,'’\s]*[0-9.,])?)\s*([^\d\s.,()+-]*)(-?)")
+EXPONENT = re.compile(r"-?[0-9]([.,][0-9]+)?[eE][-+]?0?[0-9]")
 EITHER = re.compile(r"[1-9][0-9]{0,2}([.,])[0-9]{3}")  # 1,234 and 1.234 each have two readings
 GROUPS = r"[0-9]*|[1-9][0-9]{{0,2}}(?:[{0}'’\s][0-9]{{2,3}})*[{0}'’\s][0-9]{{3}}"
 NUMBER = {
@@ -19,6 +21,8 @@ NUMBER = {
 
 def read_amount(text: str, currency: str, file_mark: Callable[[], str | None]) -> str:
     """`1.234,50 €` is `1234.50`. `file_mark` gives the file's decimal mark, and is asked only when it matters."""
+    if EXPONENT.fullmatch(text):
+        return read_amount(f"{Decimal(text.replace(',', '.')):f}", currency, lambda: ".")
     sign, digits, symbol = _parts(text)
     if symbol and not _stands_for(symbol, currency):
         raise InvalidInput(f'"{text}" is not an amount{f" in {currency}" if currency else ""}: write it like 49.00')

@@ -3,18 +3,26 @@
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+from zoneinfo import ZoneInfo
 
 from tillkeeper.domain.errors import InvalidInput, StorageError
 from tillkeeper.stores.database import Database
 from tillkeeper.stores.records.columns import TABLES, check_table
 from tillkeeper.stores.records.intake import stage
 from tillkeeper.stores.records.reading import Spelling
+from tillkeeper.stores.records.recognising import KNOWN, table_of
 from tillkeeper.stores.records.report import ImportReport
 from tillkeeper.stores.records.staging import Staging
 from tillkeeper.stores.records.upsert import Upsert
+from tillkeeper.stores.table_files import SUFFIXES, read_tables
 from tillkeeper.stores.tables import Cells, Table, cell
 
-__all__ = ["ImportReport", "import_tables"]
+__all__ = ["ImportReport", "import_files", "import_tables"]
+
+MARKS = {None: None, "point": ".", "comma": ","}
 
 
 def import_tables(
@@ -28,13 +36,73 @@ def import_tables(
     if not isinstance(tables, Mapping):
         raise InvalidInput('records are given by table, like {"customers": [{"id": "C-1"}]}')
     sources = [(_listed(check_table(name), rows), name) for name, rows in tables.items()]
-    return _import(db, sources, Spelling(decimal="."), newer=newer, sandbox=sandbox)
+    return _import(db, sources, Spelling(decimal="."), ImportReport(), newer=newer, sandbox=sandbox)
+
+
+def import_files(
+    db: Database,
+    paths: Iterable[Path | str],
+    *,
+    table: str | None = None,
+    dates: Literal["dmy", "mdy"] | None = None,
+    decimal: Literal["point", "comma"] | None = None,
+    timezone: str = "UTC",
+    encoding: str = "utf-8",
+    newer: bool = False,
+    sandbox: bool = False,
+    progress: bool = False,
+) -> ImportReport:
+    """`import_tables` for CSV, Excel and JSON Lines files, or folders of them, in our columns or Stripe's."""
+    if dates not in (None, "dmy", "mdy") or decimal not in MARKS:
+        raise InvalidInput('dates must be "dmy" or "mdy", and decimal must be "point" or "comma"')
+    try:
+        spelling = Spelling(MARKS[decimal], dates, ZoneInfo(timezone))
+    except (KeyError, ValueError, OSError):
+        raise InvalidInput(f'"{timezone}" is not a time zone: write it like Europe/Paris') from None
+    report = ImportReport()
+
+    def sources() -> Iterator[tuple[Table, str]]:
+        for path in _files([paths] if isinstance(paths, str | Path) else paths):
+            found = [
+                (s, check_table(table) if table else table_of(s)) for s in read_tables(path, KNOWN, encoding=encoding)
+            ]
+            if not any(name for _, name in found):
+                raise InvalidInput(f'{path} has no header that names our columns: add one, with at least "id"')
+            for source, name in found:
+                if name:
+                    yield _with_progress(source) if progress else source, name
+                else:
+                    report.remark("Sheets skipped, having none of our columns", source.label)
+
+    return _import(db, sources(), spelling, report, newer=newer, sandbox=sandbox)
+
+
+def _files(paths: Iterable[Path | str]) -> Iterator[Path]:
+    for path in map(Path, paths):
+        inside = [file for file in path.glob("[!.~]*") if file.suffix.lower() in SUFFIXES] if path.is_dir() else [path]
+        if not inside:
+            raise InvalidInput(f"{path} holds no CSV, Excel or JSON Lines file: name the files to import")
+        yield from sorted(inside)
+
+
+def _with_progress(source: Table) -> Table:
+    """A count of rows on a terminal, once reading has taken a second."""
+    from tqdm import tqdm
+
+    return replace(
+        source, rows=lambda: iter(tqdm(source.rows(), source.label, unit=" rows", delay=1, leave=False, disable=None))
+    )
 
 
 def _import(
-    db: Database, sources: Iterable[tuple[Table, str]], spelling: Spelling, *, newer: bool, sandbox: bool
+    db: Database,
+    sources: Iterable[tuple[Table, str]],
+    spelling: Spelling,
+    report: ImportReport,
+    *,
+    newer: bool,
+    sandbox: bool,
 ) -> ImportReport:
-    report = ImportReport()
     with closing(Staging()) as staging:
         try:
             for source, table in sources:

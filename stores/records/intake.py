@@ -7,8 +7,9 @@ from tillkeeper.stores.records.report import ImportReport
 from tillkeeper.stores.records.staging import Staging
 from tillkeeper.stores.records.stripe_exports import StripeExport
 from tillkeeper.stores.records.words import word
-from tillkeeper.stores.tables import Table
+from tillkeeper.stores.tables import Cells, Table
 
+SUMS = {"total", "totals", "grand total", "sum"}
 REMEMBERED = 200_000  # implied rows, so as not to stage a customer again for each of their payments
 
 
@@ -18,6 +19,9 @@ def stage(source: Table, table: str, spelling: Spelling, staging: Staging, repor
     implied: set[str] = set()
     for reader, origin, line, cells in read_rows(source, table, spelling, staging):
         layout = reader.layout
+        if _is_sum(cells, cells[layout.ours["id"]]):
+            report.remark("Rows of totals skipped", f"{source.label}, row {line}")
+            continue
         if layout.stripe and table == "charges":
             if not cells[layout.ours["id"]]:
                 report.remark("Abandoned payments skipped, having no id", f"{source.label}, row {line}")
@@ -44,6 +48,11 @@ def stage(source: Table, table: str, spelling: Spelling, staging: Staging, repor
         if table == "charges" and (total := _refunded(values, cells.get(layout.ours.get("status", ""), ""))):
             staging.add("totals", total, origin, line)
         staging.add(table, values, origin, line)
+
+
+def _is_sum(cells: Cells, record_id: str) -> bool:
+    label = record_id or next(filter(None, cells.values()), "")
+    return label.lower().rstrip(":") in SUMS and not all(cells.values())
 
 
 def _refunded(charge: Record, status: str) -> Record | None:
