@@ -22,8 +22,8 @@ def _text(data: bytes) -> str:
         looks_like_one = re.fullmatch(r"(\d+(\.\d+)*[.)]? +)?[^\W\d_a-z][^|:\t]{1,60}(?<![.,;!])", line)
         starts_a_block = re.match(r"[^\W\d_a-z]|[-*] ", after) and len(line) < 45 if after else later
         if looks_like_one and not before and starts_a_block and not re.match(r"\d+[.)] ", after):
-            marked[number] = f"## {line}"
-    return "\n".join(marked)
+            marked[number] = f"###### {line}"
+    return _doubting_guesses("\n".join(marked))
 
 
 def _html(data: bytes | str) -> str:
@@ -49,13 +49,18 @@ def _docx(data: bytes) -> str:
     no_images = mammoth.images.img_element(lambda image: {})
     markdown = _html(mammoth.convert_to_html(io.BytesIO(data), style_map=styles, convert_image=no_images).value)
     # People often make a heading by pressing Bold.
-    return re.sub(r"^\*\*([^*\n]{2,80}(?<![.,;!]))\*\*[ \t]*$", r"###### \1", markdown, flags=re.MULTILINE)
+    return _doubting_guesses(re.sub(r"(?m)^\*\*([^*\n]{2,80}(?<![.,;!]))\*\*[ \t]*$", r"###### \1", markdown))
 
 
 def _pdf(data: bytes) -> str:
     from tillkeeper.stores.policies.pdf import pdf_to_markdown
 
-    return pdf_to_markdown(data)
+    return _doubting_guesses(pdf_to_markdown(data))
+
+
+def _doubting_guesses(markdown: str) -> str:
+    """A guessed heading (level six) with nothing under it was prose after all, unless it is the title."""
+    return re.sub(r"(?<=\n)###### (?=.*\s*(?:\n#|\Z))", "", markdown)
 
 
 READERS: dict[str, Callable[[bytes], str]] = {

@@ -15,7 +15,7 @@ from sqlite_utils import Database
 from tillkeeper.domain.errors import StorageError
 from tillkeeper.domain.understanding import Encoder
 
-FORMAT = 2  # renumber when the same document would give other entries
+FORMAT = 3  # renumber when the same document would give other entries
 BATCH = 256
 
 _TABLES = """

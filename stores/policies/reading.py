@@ -1,6 +1,7 @@
 """Reads one document, with the rules file beside it if it has one."""
 
 import re
+import unicodedata
 from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
@@ -35,7 +36,7 @@ def read_document(folder: Path, name: str, rules_name: str | None = None) -> Doc
     title = fields.get("title") or stem.replace("-", " ").replace("_", " ")
     sections, rules = split_sections(body, path, title, mdx=file.suffix.lower() == ".mdx")
     if not rules and not fields.get("facts") and not any(section.text for section in sections):
-        way_out = "write some" if file.suffix.lower() in MARKDOWN else "save a scan with text recognition (OCR)"
+        way_out = "save a scan with text recognition (OCR)" if file.suffix.lower() == ".pdf" else "write some"
         raise Unreadable(f"{path}: has no readable text; {way_out}, or remove the file")
     staff_only = fields.get("staff_only") or _is_under_staff(folder, name)
     if rules_name:
@@ -70,7 +71,7 @@ def _load(file: Path, path: str) -> tuple[bytes, str]:
         else:
             data = file.read_bytes()
             if "\0" not in (text := READERS[suffix](data)):
-                return data, text
+                return data, unicodedata.normalize("NFC", text).replace("\xa0", " ")
             cause = "is not UTF-8 text; save it as UTF-8"
     except UnicodeDecodeError as error:
         line, cause = error.object.count(b"\n", 0, error.start) + 1, "is not UTF-8 text; save it as UTF-8"

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
-_ID = re.compile(r"\s*\{\s*#([^\s{}]+)[^{}]*\}\s*$")
+_ID = re.compile(r"\s*\{\s*#([^\s{}]+)[^{}]*\}")
 _RULE_FENCE = re.compile(r"^[ \t>]*[`~'’´]{2,}[ \t]*rules?[ \t]*$", re.IGNORECASE | re.MULTILINE)
 _RULE_KEY = re.compile(
     r"^[ \t>]*(request|when|priority|do|decline|explain|hand_off|require_approval|about|note|over):", re.MULTILINE

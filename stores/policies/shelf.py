@@ -17,7 +17,7 @@ from tillkeeper.domain.errors import PolicyError
 from tillkeeper.stores.policies.folder import TOO_RECENT, Stamp, list_folder, settled_stamp, stamp
 from tillkeeper.stores.policies.reading import Unreadable, read_document
 
-SAVED_AS = "documents-5.json"  # renumber when the same file would be read differently
+SAVED_AS = "documents-7.json"  # renumber when the same file would be read differently
 FEW_FILES = 24
 SWEEP_SECONDS = 2.0
 

@@ -81,3 +81,14 @@ def test_rules_whose_document_is_missing_or_damaged_are_a_problem(read):
 def test_a_rules_file_that_fits_two_documents_shows_neither(read):
     handbook = read({**TERMS, "terms.rules.md": "---\naudience: staff\n---\n"})
     assert (handbook.documents, len(handbook.problems)) == ([], 1)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.txt": "Refunds\n\nNone after 30 days\n\nFees\n\nNone."},
+        {"a.docx": docx(("bold", "Refunds"), ("bold", "None after 30 days"), ("bold", "Fees"), ("", "None."))},
+    ],
+)
+def test_a_statement_that_only_looks_like_a_heading_stays_in_the_prose(read, files):
+    assert sections(read(files)) == [("refunds", "None after 30 days"), ("fees", "None.")]

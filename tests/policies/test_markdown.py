@@ -148,3 +148,11 @@ def test_any_text_is_read_or_refused_with_a_policy_error(text):
         assert len({section.id for section in sections}) == len(sections)
         for pieces in (pieces_of(section.text) for section in sections):
             assert all(piece.markdown in excerpt(pieces, number) for number, piece in enumerate(pieces))
+
+
+def test_pasted_spaces_and_accents_read_like_typed_ones(read):
+    (document,) = read(
+        {"a.md": f"##\xa0Cafe\u0301\n{RULE}## Fees {{#costs}} (new)\nA.".replace(": ", ":\xa0")}
+    ).documents
+    assert [section.id for section in document.sections] == ["café", "costs"]
+    assert document.rules[0].source.startswith("request: refund_request")
