@@ -77,7 +77,10 @@ def _lines(path: Path, encoding: str, separator: str) -> Grid:
         try:
             for number, row in enumerate(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True), 1):
                 width = max(width, len(row))
-                yield number, [unguarded(text).strip() if "'" in text else text.strip() for text in row]
+                yield (
+                    number,
+                    [text.strip() if text.isascii() and "'" not in text else cell(unguarded(text)) for text in row],
+                )
         except csv.Error as error:
             raise InvalidInput(f"{path}, row {number + 1}: {error}: check the quotation marks in that row") from None
         if 1 < len(row) < width and not last.endswith(("\n", "\r")):
@@ -94,7 +97,9 @@ def _sheets(path: Path, known: set[str]) -> list[Table]:
     try:
         with CalamineWorkbook.from_path(path) as book:
             shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-            sheets = [sheet for name in shown if (sheet := book.get_sheet_by_name(name)).height]
+            sheets = [
+                sheet for name in shown if (sheet := book.get_sheet_by_name(name, load_merged_cells=False)).height
+            ]
     except (CalamineError, OSError) as error:
         raise InvalidInput(f"{path} cannot be read as a workbook ({error}): save it again, or as CSV") from None
     labels = [f'{path}, sheet "{sheet.name}"' if len(sheets) > 1 else str(path) for sheet in sheets]

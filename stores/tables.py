@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
+from unicodedata import normalize
 
 Cells = dict[str, str]
 
@@ -26,7 +27,7 @@ class Table:
 def cell(value: object) -> str:
     """Any value as trimmed text. `None` and NaN are blank."""
     if isinstance(value, str):
-        return value.strip()
+        return normalize("NFC", value.strip())  # an accent is the same however it was typed
     if isinstance(value, bool):
         return str(value).lower()
     if value is None or value != value:

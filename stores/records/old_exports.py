@@ -26,17 +26,17 @@ def changes_to(db: Database, ids: Iterable[str]) -> dict[str, list[Change]]:
     return changes
 
 
-def newest_subscription(row: Record, stored: Record, changes: list[Change], *, stripe: bool) -> Record:
-    """`row`, but for whatever in it would undo a later change."""
+def newest_subscription(row: Record, given: Record, stored: Record, changes: list[Change], *, stripe: bool) -> Record:
+    """`row`, but for whatever in it would undo a later change. `given` is the part of it that was imported."""
     ended, was_ended = row["status"] in ENDED, stored["status"] in ENDED
     earlier_period = "" < row["period_start"] < row["period_end"] <= stored["period_start"]
     if earlier_period or (stripe and was_ended and not ended):  # Stripe never revives a subscription
         return stored
-    # Only what the export itself brings can date it.
     dated_by = ("period_start", "canceled_at", "ended_at") if ended else ("period_start", "canceled_at")
-    seen = max(row[column] if row[column] != stored[column] else "" for column in dated_by)
     keep: list[str] = []
-    for change in (change for change in changes if change.at >= seen):
+    for change in changes:
+        if any(given.get(column, "") > max(change.at, change.previous[column]) for column in dated_by):
+            continue  # the row tells of something that happened after this change
         if change.name == "cancel_subscription" and not ended:
             if was_ended:
                 keep += ["status", "ended_at", "canceled_at", "cancel_at_period_end"]

@@ -4,7 +4,7 @@ from tillkeeper.domain.errors import InvalidInput
 from tillkeeper.stores.records.columns import TABLES
 from tillkeeper.stores.records.layout import is_stripe, key, spellings
 from tillkeeper.stores.records.words import word
-from tillkeeper.stores.tables import Table
+from tillkeeper.stores.tables import Table, fold
 
 NAMES = {name: table for table in TABLES for name in (table, table[:-1])}
 NAMES |= {"payments": "charges", "prices": "plans"}
@@ -40,7 +40,8 @@ def table_of(source: Table) -> str | None:
         return signed[0]
     best = [table for table in TABLES if fit[table] == max(fit.values())]
     if len(best) > 1:
-        best = [table for table in best if table in signed] or best
+        exact = {table: len(keys & {fold(column) for column in TABLES[table]}) for table in best}
+        best = [t for t in best if t in signed] or [t for t in best if exact[t] == max(exact.values())]
     if len(best) > 1:
         raise InvalidInput(
             f"{source.label} could hold {' or '.join(best)}: name the file after its table, or say which with --table"

@@ -14,9 +14,9 @@ from tillkeeper.stores.records.writing import by_id, check, merged, save, select
 
 
 class RefundWriter:
-    def __init__(self, db: Database, staging: Staging, report: ImportReport, *, sandbox: bool) -> None:
+    def __init__(self, db: Database, staging: Staging, report: ImportReport, *, newer: bool, sandbox: bool) -> None:
         self._db, self._staging, self._report, self._sandbox = db, staging, report, sandbox
-        self._now = stamp(now())
+        self._newer, self._now = newer, stamp(now())
 
     def rows(self, batch: list[Staged]) -> None:
         stored = by_id(self._db, "refunds", (staged.values["id"] for staged in batch))
@@ -28,6 +28,8 @@ class RefundWriter:
         for row in rows:
             if row["id"] in made.values() and row["id"] in stored:
                 row["reason"] = stored[row["id"]]["reason"] or row["reason"]
+            if row["id"] == rest_id(row["charge_id"]) and not self._newer:
+                row |= stored.get(row["id"], {})  # only totals and other refunds move it
         settled = [row for row in rows if row["id"] in stored or row["charge_id"] not in charges]
         save(self._db, "refunds", settled, stored, self._report)
         new = defaultdict(list)

@@ -33,7 +33,8 @@ class ChargeRefunds:
         rest = self.rows.get(rest_id(self.charge["id"]))
         known = [self.rows[own] for own in sorted(self.own)] + ([rest] if rest else [])
         pairs = [(row, other) for row in new for other in known]
-        for row, other in sorted(pairs, key=lambda pair: (pair[0]["status"] == "failed", _apart(*pair))):
+        # The nearest in time first. But when a total included the desk's refund, the rest's date may be that refund's.
+        for row, other in sorted(pairs, key=lambda p: (p[1] is rest or not p[1]["counted_at"], _apart(*p))):
             if row["id"] in self.rows or other["id"] not in self.rows:
                 continue
             if other is rest and self._within_rest(row, rest):

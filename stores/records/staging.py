@@ -42,7 +42,8 @@ class Staging:
     def __init__(self) -> None:
         self._db = sqlite3.connect("")  # private, on disk once it outgrows its cache, and deleted on closing
         self._db.execute("PRAGMA journal_mode = OFF")
-        self._db.execute("PRAGMA cache_size = -50000")
+        self._db.execute("PRAGMA secure_delete = OFF")
+        self._db.execute("PRAGMA cache_size = -20000")
         self._waiting: dict[str, list[tuple[str, int, int, bytes]]] = {}
         self.origins: list[Origin] = []
 
@@ -62,6 +63,9 @@ class Staging:
     def seal(self) -> None:
         for pile in self._waiting:
             self._flush(pile)
+            self._db.execute(f"ALTER TABLE {pile} RENAME TO unsorted")
+            self._db.execute(f"CREATE TABLE {pile} AS SELECT * FROM unsorted ORDER BY id, rowid")
+            self._db.execute("DROP TABLE unsorted")
             self._db.execute(f"CREATE INDEX {pile}_by_id ON {pile} (id)")
 
     def join_repeats(self, pile: str) -> list[str]:

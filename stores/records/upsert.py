@@ -1,7 +1,10 @@
 """The one transaction of an import."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from tillkeeper.domain.errors import InvalidInput
-from tillkeeper.stores.database import Database
+from tillkeeper.stores.database import Database, marks
 from tillkeeper.stores.records.amounts import in_currency
 from tillkeeper.stores.records.columns import Record
 from tillkeeper.stores.records.old_exports import changes_to, newest_customer, newest_subscription
@@ -9,19 +12,35 @@ from tillkeeper.stores.records.refund_writing import RefundWriter, other_currenc
 from tillkeeper.stores.records.report import ImportReport
 from tillkeeper.stores.records.staging import Staged, Staging
 from tillkeeper.stores.records.writing import BLANK, by_id, check, merged, save, select, write
+from tillkeeper.stores.sqlite import SqliteDatabase
 
+CACHE_KB = 200_000
 ORDER = ("plans", "subscriptions", "invoices", "customers", "charges", "orders")  # each after those that it consults
 KEPT = "Rows older than a change made since, which was kept (--newer takes them as they are)"
+
+
+@contextmanager
+def _room_for_indexes(db: Database) -> Iterator[None]:
+    """With SQLite's usual 2 MB of cache, a large import writes each page of an index out again for every row."""
+    if not isinstance(db, SqliteDatabase):
+        yield
+        return
+    usual = db.query("PRAGMA cache_size")[0]["cache_size"]
+    db.execute(f"PRAGMA cache_size = -{CACHE_KB}")
+    try:
+        yield
+    finally:
+        db.execute(f"PRAGMA cache_size = {usual}")
 
 
 class Upsert:
     def __init__(self, db: Database, staging: Staging, report: ImportReport, *, newer: bool, sandbox: bool) -> None:
         self._db, self._staging, self._report, self._newer = db, staging, report, newer
-        self._refunds = RefundWriter(db, staging, report, sandbox=sandbox)
+        self._refunds = RefundWriter(db, staging, report, newer=newer, sandbox=sandbox)
         self._repriced = False
 
     def run(self) -> None:
-        with self._db.transaction(lock="import", durable=True):
+        with self._db.transaction(lock="import", durable=True), _room_for_indexes(self._db):
             for table in ORDER:
                 for batch in self._staging.batches(table):
                     self._rows(table, batch)
@@ -56,7 +75,7 @@ class Upsert:
 
     def _lock(self, table: str, ids: list[str]) -> None:
         """Where writers run side by side, keep an action from changing these rows between our read and our write."""
-        self._db.execute(f"UPDATE {table} SET extra = extra WHERE id IN ({', '.join('?' * len(ids))})", ids)
+        self._db.execute(f"UPDATE {table} SET extra = extra WHERE id IN ({marks(ids)})", ids)
 
     def _newest(self, table: str, rows: list[Record], batch: list[Staged], stored: dict[str, Record]) -> list[Record]:
         changes = changes_to(self._db, stored) if table in ("customers", "subscriptions") else {}
@@ -64,7 +83,7 @@ class Upsert:
         for row, staged in zip(rows, batch, strict=True):
             old, kept, stripe = stored.get(row["id"]), row, staged.origin.layout.stripe
             if old and table == "subscriptions":
-                kept = newest_subscription(row, old, changes.get(row["id"], []), stripe=stripe)
+                kept = newest_subscription(row, staged.values, old, changes.get(row["id"], []), stripe=stripe)
             elif old and table == "customers" and row["id"] in changes:
                 kept = newest_customer(row, old, changes[row["id"]], self._billed_at(row["id"]))
             elif old and table == "charges" and stripe and old["disputed"] == "true":
