@@ -6,28 +6,34 @@ from collections.abc import Collection
 _POLITE = r"(?:(?:please|kindly|just|do|now|so|then) ){0,3}"
 _MAY = (
     rf"{_POLITE}(?:(?:you (?:can|may|should)|youre (?:free|welcome|good|clear|ok|fine) to|feel free to|lets|let us"
-    r"|(?:can|could|would) you|(?:i|we)(?: would|d)? (?:really |do |still |definitely )?(?:like|love|want|wish)(?: you)? to"
-    r"|(?:(?:im|i am|we are|were) )?(?:very |quite |more than )?(?:happy|ready|glad|content|ok|fine|good)(?: for you)? to"
-    rf"|(?:i|we)(?: will|ll)|(?:i|we) (?:authori[sz]e|ask) you to) )?{_POLITE}(?:go (?:ahead|on) (?:and )?|proceed (?:to|and) )?"
+    r"|(?:can|could|would) you|(?:i|we)(?: would|d)? (?:really |do |still |definitely )?(?:like|love|want"
+    r"|wish)(?: you)? to|(?:(?:im|i am|we are|were) )?(?:very |quite |more than )?(?:happy|ready|glad|content|ok|fine"
+    r"|good)(?: for you)? to"
+    rf"|(?:i|we)(?: will|ll)|(?:i|we) (?:authori[sz]e|ask) you to) )?{_POLITE}(?:go (?:ahead|on) (?:and )?"
+    r"|proceed (?:to|and) )?"
 )
 _THAT = (
-    r"(?:it|that|this|so|both|them|all of (?:it|that)|it all|everything|the (?:same|above|lot|needful|thing|deed|honou?rs)"
-    r"|(?:exactly |just )?(?:that|what you (?:said|described|suggest(?:ed)?|proposed?))"
-    r"|(?:the|your|this|that|those|these) (?:offer|proposal|quote|terms|request|arrangement|price|amount|details|conditions))"
+    r"(?:it|that|this|so|both|them|all of (?:it|that)|it all|everything"
+    r"|the (?:same|above|lot|needful|thing|deed|honou?rs)|(?:exactly |just )?(?:that"
+    r"|what you (?:said|described|suggest(?:ed)?|proposed?))|(?:the|your|this|that|those|these) (?:offer|proposal|quote"
+    r"|terms|request|arrangement|price|amount|details|conditions))"
 )
 _ONE = r"(?:it|that|this|me|us|(?:my|our|the|this|that) (?:subscription|plan|account|membership|service|renewal))"
 _GOOD = (
-    r"(?:(?:all|just|totally|absolutely|completely|perfectly|very|really|quite|exactly|entirely) )?(?:good|great|fine|ok"
-    r"|perfect|right|correct|fair|alright|all right|acceptable|agreeable|reasonable|lovely|wonderful|brilliant|excellent"
-    r"|fantastic|ideal|grand|awesome|amazing|spot on|in order)"
+    r"(?:(?:all|just|totally|absolutely|completely|perfectly|very|really|quite|exactly|entirely) )?(?:good|great|fine"
+    r"|ok|perfect|right|correct|fair|alright|all right|acceptable|agreeable|reasonable|lovely|wonderful|brilliant"
+    r"|excellent|fantastic|ideal|grand|awesome|amazing|spot on|in order)"
 )
 _I = r"(?:(?:i|we) (?:(?:hereby|do|can|fully|totally|happily|gladly|am|are) )?|im )"
-_NOUN = r"(?:(?:the|my|our|this|that|a) )?(?:full |plan )?(?:refund|cancellation|upgrade|downgrade|switch|change|move|credit)"
+_NOUN = (
+    r"(?:(?:the|my|our|this|that|a) )?(?:full |plan )?"
+    r"(?:refund|cancellation|upgrade|downgrade|switch|change|move|credit)"
+)
 
 _YES = re.compile(
-    r"y|ya|yah|ye|yea|yeah|yeh|yes|yess|yep|yup|yessir|aye|ok|okey dokey|okey doke|alright|alrighty|all right|righto|sure"
-    r"|sure thing|for sure|of course|absolutely|definitely|certainly|affirmative|agreed|approved?|accepted|confirmed"
-    r"|authori[sz]ed|(?:its a |done )?deal|by all means|you bet|be my guest|gladly|very well|👍|✅|👌|✔"
+    r"y|ya|yah|ye|yea|yeah|yeh|yes|yess|yep|yup|yessir|aye|ok|okey dokey|okey doke|alright|alrighty|all right|righto"
+    r"|sure|sure thing|for sure|of course|absolutely|definitely|certainly|affirmative|agreed|approved?|accepted"
+    r"|confirmed|authori[sz]ed|(?:its a |done )?deal|by all means|you bet|be my guest|gladly|very well|👍|✅|👌|✔"
     r"|(?:thats|its|that is|it is|(?:the|my) answer is) (?:a )?(?:big |definite |firm )?yes(?: from (?:me|us))?"
     rf"|{_MAY}(?:go (?:right |straight )?ahead|proceed|go for it|go on|carry on|continue|crack on|fire away"
     rf"|move (?:forward|ahead)|press (?:on|ahead)|go through)(?: with (?:{_THAT}|{_NOUN}))?"
@@ -36,12 +42,16 @@ _YES = re.compile(
     r"|pull the trigger|send it through|sort it(?: out)?)|please do|lets go|(?:ill|i will|we will) take (?:it|that)"
     rf"|{_I}?(?:confirm|accept|approve|authori[sz]e|agree|consent)(?: (?:to |with |of )?(?:{_THAT}|{_NOUN}))?"
     rf"|(?:im|i am|we are|were) (?:sure|certain|positive|in|on board|in agreement|(?:happy|fine|ok|good) with {_THAT})"
-    rf"|(?:(?:that|this|it|that all|all|everything) )?(?:sounds?|looks?|seems?) (?:{_GOOD}|like a plan)(?: to (?:me|us))?"
+    rf"|(?:(?:that|this|it|that all|all|everything) )?(?:sounds?|looks?|seems?) (?:{_GOOD}"
+    r"|like a plan)(?: to (?:me|us))?"
     r"|(?:(?:that|this|it) )?(?:works|will work|suits (?:me|us))(?: (?:fine|well|perfectly|great))?(?: for (?:me|us))?"
-    rf"|(?:thatd|that would|that will|thatll) be {_GOOD}|(?:(?:thats|its|that is|it is) )?{_GOOD} (?:by|with|for) (?:me|us)"
-    r"|(?:thats|that is|this is) (?:perfect|great|acceptable|(?:exactly |just )?what (?:i|we) (?:want|wanted|need|asked for))"
-    r"|you have (?:my|our|the) (?:approval|consent|permission|blessing|go ahead|ok|green light|authori[sz]ation|confirmation)"
-    r"|green light|thumbs up|good to go|count (?:me|us) in|no objections?"
+    rf"|(?:thatd|that would|that will|thatll) be {_GOOD}|(?:(?:thats|its|that is|it is) )?{_GOOD} (?:by|with|for) (?:me"
+    r"|us)"
+    r"|perfect|(?:thats|that is|this is) (?:perfect|great|fine|acceptable"
+    r"|(?:exactly |just )?what (?:i|we) (?:want|wanted|need|asked for))"
+    r"|you have (?:my|our|the) (?:approval|consent|permission|blessing|go ahead|ok|green light|authori[sz]ation"
+    r"|confirmation)|(?:green light|thumbs up)(?: from (?:me|us))?"
+    r"|yes to (?:both|all|everything|all of (?:it|that)|that)|good to go|count (?:me|us) in|no objections?"
 )
 # The action asked for again in the customer's words. Which action it is, `consent` checks against the quote.
 _RESTATED = re.compile(
@@ -49,7 +59,8 @@ _RESTATED = re.compile(
     r"|refund(?: (?:it|me|us|that|(?:the|my|that) (?:charge|payment|money|{amount})|{amount}|{id}))?"
     rf"|(?:process|issue|do|make|send|apply|put through) {_NOUN}|put {_NOUN} through|send the money back"
     rf"|(?:switch|move|change|upgrade|downgrade) {_ONE}(?: over| up| down)?(?: to (?:the )?{{plan}}(?: plan)?)?"
-    rf"|(?:switch|move|change|upgrade|downgrade) to (?:the )?{{plan}}(?: plan)?|put {_ONE} on (?:the )?{{plan}}(?: plan)?)"
+    rf"|(?:switch|move|change|upgrade|downgrade) to (?:the )?{{plan}}(?: plan)?"
+    rf"|put {_ONE} on (?:the )?{{plan}}(?: plan)?)"
 )
 # These neither agree nor take anything away from a yes.
 _NEUTRAL = re.compile(
@@ -57,23 +68,25 @@ _NEUTRAL = re.compile(
     r"|(?:many )?(?:thanks|thank you|cheers|ta)(?: (?:so|very) much| a lot| again| kindly| a million)?"
     r"(?: for (?:your|the|all your|all the) (?:help|time|patience|assistance|(?:quick|fast) (?:help|reply|response)))?"
     r"|(?:much|i) appreciated?(?: it)?|appreciate it|right (?:now|away)|straight away|as soon as possible|for me|for us"
-    rf"|(?:(?:thats|that is|its|it is|this is|everything is) )?{_GOOD}|cool|super|nice|sweet|exactly|(?:i|we) do|i would"
+    rf"|(?:(?:thats|that is|its|it is|this is|everything is) )?{_GOOD}|cool|super|nice|sweet|exactly|(?:i|we) do"
+    r"|i would"
     r"|(?:as|like) (?:you )?(?:said|described|proposed|quoted|outlined|suggested|discussed|offered|stated)"
-    r"|(?:i )?(?:understand|understood)|got it|noted|(?:that )?makes sense|fair enough|no (?:problem|worries)|why not"
+    r"|fair enough|no (?:problem|worries)|why not"
     rf"|{_MAY}(?:cancel|switch|upgrade|downgrade)|go|[🙏😊🙂😀❤]"
 )
 _NO = re.compile(
-    r"n|no|noo|nope|nah|naw|negative|no way|(?:absolutely|definitely|certainly|of course|better|lets|please do) not|👎|❌"
-    r"|never mind|forget (?:it|that|about it)|(?:please )?(?:dont|do not)(?: (?:bother|proceed|go ahead|do (?:it|that)))?"
-    r"|stop|abort|declined?|i decline|(?:ill )?pass|(?:id|i would) rather not|leave it(?: as it is| as is| alone)?"
-    r"|(?:i |ive |i have )?changed my mind|no need|not interested"
+    r"n|no|noo|nope|nah|naw|negative|no way|(?:absolutely|definitely|certainly|of course|better|lets|please do) not"
+    r"|👎|❌|never mind|forget (?:it|that|about it)|(?:please )?(?:dont"
+    r"|do not)(?: (?:bother|proceed|go ahead|do (?:it|that)))?|stop|abort|declined?|i decline|(?:ill )?pass"
+    r"|(?:id|i would) rather not|leave it(?: as it is| as is| alone)?|(?:i |ive |i have )?changed my mind|no need"
+    r"|not interested"
 )
 _LONGEST_PHRASE = 14
 _LONGEST_CLAUSE = 30
 
 
 def agrees(clause: list[str], taught: Collection[str] = ()) -> str | None:
-    """ "yes", "restated" or "neutral" for a clause made wholly of such phrases, the strongest first."""
+    """For a clause made wholly of known phrases, the strongest kind among them: "yes", "restated" or "neutral"."""
     return _tiled(clause, {"neutral": _NEUTRAL, "restated": _RESTATED, "yes": _YES}, taught)
 
 

@@ -1,13 +1,12 @@
 """The local tier of understanding: what a message asks, and whether an answer agrees to a quote."""
 
-import logging
 import threading
 from collections.abc import Sequence
 from datetime import date
+from functools import lru_cache
 from pathlib import Path
 from typing import cast
 
-from tillkeeper.domain.errors import InvalidInput
 from tillkeeper.domain.examples import FILLER, Example
 from tillkeeper.domain.understanding import Classification, Consent, Intent
 from tillkeeper.models.consent import Quote, consent
@@ -20,7 +19,7 @@ from tillkeeper.models.reading import Reading, read
 from tillkeeper.models.scorer import Model
 from tillkeeper.models.sentiment import sentiment
 from tillkeeper.models.wording import plain
-from tillkeeper.models.workspace_examples import example_files, read_examples
+from tillkeeper.models.workspace_examples import Snapshot, WorkspaceExamples
 
 _GUESSES = 4
 _MOST_SENTENCES = 600
@@ -32,18 +31,18 @@ class Classifier:
     """Nothing is loaded until the first message. An edit in `examples_folder` counts from the next one."""
 
     def __init__(self, encoder: LocalEncoder, examples_folder: Path | None = None) -> None:
-        self._encoder, self._folder = encoder, examples_folder
-        self._taught: tuple[Lessons, Lessons] | None = None
-        self._stamp: object = None
-        self._learning = threading.Lock()
+        self._encoder = encoder
+        self.examples = WorkspaceExamples(examples_folder)
+        self._learn = lru_cache(maxsize=4)(self._lessons_from)
 
     def read(self, text: str, plan_names: Sequence[str] = (), today: date | None = None) -> Classification:
         sentences = _scan(text, plan_names, today)
         written = [plain(sentence.masked) for sentence in sentences]
-        model, lessons = self._model(), self._lessons()[0]
+        model, lessons = self._model(), self._lessons(plan_names)[0]
         passages = [model.passage(sentence) for sentence in written]
         spoken = language(written, model.spelling)
-        if (any(p.features.size > 1 for p in passages) and spoken == "en") or verbatim(passages) in lessons.exact:
+        said = verbatim(passages)
+        if (said and spoken == "en") or said in lessons.exact:
             reading = read(passages, lessons)
         else:
             reading = Reading(["unclear"], 0.0, {}, {})
@@ -75,7 +74,7 @@ class Classifier:
         plan_names: Sequence[str] = (),
         quote: str = "",
     ) -> Consent:
-        """ "yes" only if the whole of `text` agrees to these `actions`, and to this `plan` for a change of plan.
+        """Returns "yes" only if the whole of `text` agrees to these `actions`, and to this `plan` for a change of plan.
 
         `quote` is the offer as the customer read it. An answer that names an amount, a date or a reference is a yes
         only if the quote names it too.
@@ -86,12 +85,12 @@ class Classifier:
         passages = [model.passage(sentence) for sentence in written]
         english = language(written, model.spelling) == "en"
         terms = Sentence.scan(quote, ()) if quote else None
-        return consent(sentences, passages, Quote(actions, plan, terms), self._lessons()[1], english)
+        return consent(sentences, passages, Quote(actions, plan, terms), self._lessons(plan_names)[1], english)
 
     def having_learned(self, examples: Sequence[Example]) -> "Classifier":
         """A classifier that knows these examples in place of the folder's, to measure them before they are saved."""
-        trial = Classifier(self._encoder)
-        trial._taught, trial._stamp = self._learn(examples), []
+        trial, fixed = Classifier(self._encoder), Snapshot(examples)
+        trial.examples.snapshot = fixed
         return trial
 
     def _model(self) -> Model:
@@ -100,31 +99,15 @@ class Classifier:
                 _models[self._encoder.name] = Model(self._encoder)
             return _models[self._encoder.name]
 
-    def _lessons(self) -> tuple[Lessons, Lessons]:
-        with self._learning:
-            stamp = [(path, _version(path)) for path in example_files(self._folder)]
-            if self._taught is None or stamp != self._stamp:
-                try:
-                    self._taught = self._learn(read_examples(self._folder))
-                except InvalidInput as error:
-                    if self._taught is None:
-                        raise
-                    logging.getLogger("tillkeeper").warning("%s The examples as they were stay in use.", error)
-                self._stamp = stamp
-            return self._taught
+    def _lessons(self, plan_names: Sequence[str]) -> tuple[Lessons, Lessons]:
+        snapshot = self.examples.current()
+        return self._learn(snapshot, snapshot.naming(plan_names))
 
-    def _learn(self, examples: Sequence[Example]) -> tuple[Lessons, Lessons]:
+    def _lessons_from(self, snapshot: Snapshot, plan_names: tuple[str, ...]) -> tuple[Lessons, Lessons]:
         model = self._model()
-        return Lessons(model, model.intents, examples), Lessons(model, model.answers, examples)
+        intents, answers = (Lessons(model, s, snapshot.examples, plan_names) for s in (model.intents, model.answers))
+        return intents, answers
 
 
 def _scan(text: str, plan_names: Sequence[str], today: date | None) -> list[Sentence]:
     return [Sentence.scan(sentence, plan_names, today) for sentence in own_words(text)[:_MOST_SENTENCES]]
-
-
-def _version(path: Path) -> tuple[int, int] | None:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_size

@@ -11,7 +11,7 @@ from tillkeeper.models.intents import REQUESTS, go_together
 from tillkeeper.models.numerics import Batch
 
 ANSWER_LABELS = (*CONSENT_LABELS, FILLER)
-_BATCH = 64
+_BATCH = 32
 _NOT_AN_ANSWER = {"question", "other_request", "human", "alarm", "off_topic", "explain_charge", "invoice_lookup"}
 
 
@@ -37,7 +37,7 @@ def requests(examples: Sequence[Exercise], chance: random.Random) -> Iterator[Ex
             yield example.beside(chance.choice(idle))
         else:
             yield example
-        if roll > 0.88 and alone and go_together(example.labels[0], other.labels[0]):
+        if roll > 0.8 and alone and go_together(example.labels[0], other.labels[0]):
             yield example.beside(other, labels=example.labels + other.labels)
 
 

@@ -8,9 +8,12 @@ from tillkeeper.models.spans import NUMBER_WORDS, Span
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
-_ORDINAL_WORDS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth", "eleventh", "twelfth", "thirteenth", "fourteenth", "fifteenth", "sixteenth", "seventeenth", "eighteenth", "nineteenth", "twentieth"]
-_ORDINALS = {word: n for n, word in enumerate(_ORDINAL_WORDS, 1)} | {"thirtieth": 30, "thirty first": 31}
-_ORDINALS |= {f"twenty {word}": n for n, word in enumerate(_ORDINAL_WORDS[:9], 21)}
+_ORDINAL_WORDS = (
+    "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth "
+    "fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"
+)
+_ORDINALS = {word: n for n, word in enumerate(_ORDINAL_WORDS.split(), 1)} | {"thirtieth": 30, "thirty first": 31}
+_ORDINALS |= {f"twenty {word}": n for n, word in enumerate(_ORDINAL_WORDS.split()[:9], 21)}
 _MONTH = (
     r"jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?"
     r"|nov(?:ember)?|dec(?:ember)?"
@@ -25,7 +28,8 @@ _CALENDAR = [
         r"\b(?P<year>20\d\d)[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)\b",
         r"(?<![\w./-])(?P<day>\d\d?)(?P<either>[/.-])(?P<month>\d\d?)(?P=either)(?P<year>20\d\d|\d\d)(?![\w/-])",
         r"(?<=\bon )(?P<day>\d\d?)(?P<either>/)(?P<month>\d\d?)(?![\w/])",
-        rf"\b(?:the )?(?P<day>{_DAY}|(?:{_SPOKEN_DAY})(?= of))(?: of |[ -])?(?P<month>{_MONTH})\b(?! (?:be|have)\b){_YEAR}",
+        rf"\b(?:the )?(?P<day>{_DAY}|(?:{_SPOKEN_DAY})(?= of))(?: of "
+        rf"|[ -])?(?P<month>{_MONTH})\b(?! (?:be|have)\b){_YEAR}",
         rf"\b(?P<month>{_MONTH})\.? (?:the )?(?P<day>{_DAY}|{_SPOKEN_DAY})\b(?![.,]\d| times){_YEAR}",
         rf"\b(?P<month>{_MONTH})(?: of)? (?P<year>20\d\d)\b",
         r"(?:(?<=\bon )|(?<=\bfrom ))the (?P<day>\d\d?)(?:st|nd|rd|th)\b(?! (?:time|attempt|try|floor|charge|payment))",

@@ -4,76 +4,102 @@ Each example moves the reading of messages that mean much the same, and built-in
 place. This is a kernel regression on the model's errors, so teaching needs no retraining.
 """
 
+import hashlib
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tillkeeper.domain.examples import Example
+from tillkeeper.models.cache import Arrays, cached, joined, lines
 from tillkeeper.models.numerics import Floats, softmax
 from tillkeeper.models.scorer import Model, Passage, Scorer, meaning
 from tillkeeper.models.wording import plain_sentences, words
 
 _MARGIN = 7.0  # how far a taught label is put ahead of the others, in logits
-_ALREADY_KNOWN = 0.9
+_ALREADY_KNOWN = 0.8
 _UNRELATED = 0.3  # cosine
 _SAME_MEANING = 0.88
 _LANDMARKS = 600
+_WORTH_KEEPING = 40  # examples
+_KEPT_FILES = 24
+
+Taught = list[tuple[list[Passage], tuple[str, ...]]]
 
 
 class Lessons:
     """Reads like the scorer that it corrects."""
 
-    def __init__(self, model: Model, scorer: Scorer, examples: Sequence[Example]) -> None:
+    def __init__(self, model: Model, scorer: Scorer, examples: Sequence[Example], plan_names: Sequence[str]) -> None:
+        own = [example for example in examples if example.labels[0] in scorer.labels]
+
+        def learn() -> Arrays:
+            read = [([model.passage(s) for s in plain_sentences(e.text, plan_names)], e.labels) for e in own]
+            latest = {verbatim(passages): (passages, labels) for passages, labels in read if passages}
+            exact = [f"{' '.join(labels)}:{text}" for text, (_, labels) in latest.items()]
+            return {"exact": joined(exact), **_fit(scorer, list(latest.values()))}
+
+        key = hashlib.sha256(repr((model.fingerprint, own, plan_names)).encode() + Path(__file__).read_bytes())
+        arrays = cached("lessons", key.hexdigest()[:20], learn, _KEPT_FILES) if len(own) > _WORTH_KEEPING else learn()
         self.scorer = scorer
-        self.exact: dict[str, tuple[str, ...]] = {}
-        self.contested: set[str] = set()  # what the built-in model wrongly makes of some example
-        taught = {}
-        for example in examples:  # a later label for the same words replaces the earlier
-            passages = [model.passage(sentence) for sentence in plain_sentences(example.text)]
-            if passages and example.labels[0] in scorer.labels:
-                self.exact[verbatim(passages)] = example.labels
-                told = scorer.telling(passages)
-                target = np.isin(scorer.labels, example.labels)
-                taught[verbatim(passages)] = (meaning(told), self._correction(told, target), target)
-        self._centres = self._pulls = np.zeros((0, 0), np.float32)
-        if self.contested:
-            self._fit(*map(np.stack, zip(*taught.values(), strict=True)))
+        self.exact = {
+            text: tuple(labels.split()) for labels, _, text in (x.partition(":") for x in lines(arrays["exact"]) if x)
+        }
+        self.contested = {scorer.labels[number] for number in arrays["contested"]}  # the words alone misread these
+        self._centres, self._pulls = arrays["centres"], arrays["pulls"]
 
     def scores(self, passages: Sequence[Passage]) -> dict[str, float]:
         logits = self.scorer.logits(passages)
-        if self.contested:
+        if len(self._centres):
             logits = logits + _closeness(self._centres @ meaning(passages)) @ self._pulls
         return self.scorer.named(logits)
-
-    def _correction(self, passages: Sequence[Passage], target: np.ndarray) -> Floats:
-        logits = self.scorer.logits(passages)
-        if softmax(logits)[target].sum() >= _ALREADY_KNOWN:
-            return np.zeros_like(logits)
-        glance = self.scorer.glance(passages)
-        self.contested |= {self.scorer.labels[logits.argmax()], max(glance, key=glance.__getitem__)}
-        middle = logits.max() - _MARGIN / 2
-        wanted = np.where(target, middle + _MARGIN, np.minimum(logits, middle))
-        return (wanted - logits).astype(np.float32)
-
-    def _fit(self, vectors: Floats, corrections: Floats, targets: np.ndarray) -> None:
-        landmarks = self.scorer.landmarks.astype(np.float32)
-        landmarks /= np.linalg.norm(landmarks, axis=1, keepdims=True)
-        nearest = np.zeros(len(landmarks), np.float32)
-        overruled = np.zeros(len(landmarks), bool)
-        for row in np.flatnonzero(corrections.any(axis=1)):
-            cosines = (landmarks @ vectors[row]) * ~targets[row][self.scorer.landmark_labels]
-            nearest = np.maximum(nearest, cosines)
-            overruled |= cosines >= _SAME_MEANING
-        held = np.argsort(-nearest * ~overruled)[:_LANDMARKS]
-        self._centres = np.vstack([vectors, landmarks[held]])
-        kernel = _closeness(self._centres @ self._centres.T)
-        kernel[np.diag_indices_from(kernel)] += np.repeat(np.float32([0.05, 1]), [len(vectors), len(held)])
-        self._pulls = np.linalg.solve(kernel, np.pad(corrections, ((0, len(held)), (0, 0)))).astype(np.float32)
 
 
 def verbatim(passages: Sequence[Passage]) -> str:
     return " ".join(word for passage in passages for word in words(passage.text))
 
 
+def _fit(scorer: Scorer, taught: Taught) -> Arrays:
+    contested = set()
+    vectors, corrections, targets = [], [], []
+    for passages, labels in taught:
+        told = scorer.telling([Passage(passage.text, passage.model) for passage in passages])  # states are not held
+        target = np.isin(scorer.labels, labels)
+        vectors.append(meaning(told))
+        corrections.append(_correction(scorer.logits(told), target))
+        targets.append(target)
+        glance = np.array(list(scorer.glance(told).values())) * ~target
+        contested.update(np.flatnonzero(glance > 0.4).tolist())
+    centres = pulls = np.zeros(0, np.float32)
+    if moved := [row for row, correction in enumerate(corrections) if correction.any()]:
+        held = _landmarks(scorer, [(vectors[row], targets[row]) for row in moved])
+        centres = np.vstack([*vectors, held])
+        kernel = _closeness(centres @ centres.T)
+        kernel[np.diag_indices_from(kernel)] += np.repeat([0.05, 1], [len(vectors), len(held)]).astype(np.float32)
+        pulls = np.linalg.solve(kernel, np.pad(np.stack(corrections), ((0, len(held)), (0, 0)))).astype(np.float32)
+    return {"contested": np.array(sorted(contested), int), "centres": centres, "pulls": pulls}
+
+
+def _correction(logits: Floats, target: NDArray[np.bool_]) -> Floats:
+    if softmax(logits)[target].sum() >= _ALREADY_KNOWN:
+        return np.zeros_like(logits)
+    middle = logits.max() - _MARGIN / 2
+    wanted: Floats = np.where(target, middle + _MARGIN, np.minimum(logits, middle)).astype(np.float32)
+    return wanted - logits
+
+
+def _landmarks(scorer: Scorer, moved: list[tuple[Floats, NDArray[np.bool_]]]) -> Floats:
+    """The nearest built-in examples of other labels, less those that a taught example plainly overrules."""
+    landmarks = scorer.landmarks.astype(np.float32)
+    landmarks /= np.linalg.norm(landmarks, axis=1, keepdims=True)
+    nearest = np.zeros(len(landmarks), np.float32)
+    for vector, target in moved:
+        nearest = np.maximum(nearest, (landmarks @ vector) * ~target[scorer.landmark_labels])
+    held: Floats = landmarks[np.argsort(-nearest * (nearest < _SAME_MEANING))[:_LANDMARKS]]
+    return held
+
+
 def _closeness(cosines: Floats) -> Floats:
-    return (np.maximum(cosines - _UNRELATED, 0) / np.float32(1 - _UNRELATED)) ** 1.5
+    closeness: Floats = (np.maximum(cosines - _UNRELATED, 0) / np.float32(1 - _UNRELATED)) ** 1.5
+    return closeness

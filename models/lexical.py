@@ -13,11 +13,11 @@ from tillkeeper.models.wording import words
 
 Features = NDArray[np.intp]
 
-_NEGATIONS = frozenset(["not", "no", "never", "dont", "didnt", "doesnt", "wont", "isnt", "wasnt", "without", "nothing", "nobody"])
-_SUPPOSITIONS = frozenset(["if", "whether", "suppose", "supposing", "hypothetically", "thought", "might", "maybe", "nearly", "almost"])
+_NEGATIONS = {"not", "no", "never", "dont", "didnt", "doesnt", "wont", "isnt", "wasnt", "without", "nothing", "nobody"}
+_SUPPOSITIONS = {"if", "whether", "suppose", "supposing", "hypothetically", "thought", "might", "maybe", "almost"}
 _SCOPE = 4  # words after a negation or a supposition
-_RATE = 0.35
-_DROPOUT = 0.3
+_RATE = 0.22
+_DROPOUT = 0.55
 
 
 class Vocabulary:

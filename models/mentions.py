@@ -14,12 +14,14 @@ from tillkeeper.models.spans import Span
 _DIGIT = re.compile(r"\d")
 _CHARGE = re.compile(
     r"\b(?:charg|pay|paid|bill|invoic|receipt|debit|deduct|took|taken|renew|refund|order|bought|purchas|transaction"
-    r"|statement|money|fee\b|withdr|collected|twice|double|duplicate|the one|that one|(?:went|came|gone|come) (?:out|through))",
+    r"|statement|money|fee\b|withdr|collected|twice|double|duplicate|the one|that one"
+    r"|(?:went|came|gone|come) (?:out|through))",
     re.I,
 )
 _CLAUSE_END = re.compile(r"[,;:] | [-–—] | (?=(?:but|and|yet|so|because|although|though|after|before|when) )", re.I)
 _NOT_WHEN_CHARGED = re.compile(r"\b(?:by|until|till|since|before|starting|effective|next|every|each)(?: the)? $", re.I)
 _URGENT = re.compile(r"\b(?:back|refund(?:ed)?(?: me| it)?|fixed|sorted|done) $", re.I)
+_ONLY_A_DATE = re.compile(r"(?:\W|\b(?:on|in|back|then|last|early|late|around|just|and|again|it|this|was)\b)*", re.I)
 _SHORT_ANSWER = 6  # words
 
 
@@ -102,9 +104,11 @@ def _charge_dates(sentence: Sentence, answer: bool) -> list[str]:
     for span in sorted(named + relative):
         start = max(cut for cut in cuts if cut <= span.start)
         end, *later = (cut for cut in cuts if cut >= span.end)
-        if len((text[start : span.start] + text[span.end : end]).split()) <= 3:  # "On 2 May, you billed me"
+        if _ONLY_A_DATE.fullmatch(text[start : span.start] + text[span.end : end]):  # "On 2 May, you billed me"
             start, end = max([0, *(cut for cut in cuts if cut < start)]), later[0] if later and not start else end
         priced = any(other.kind in ("amount", "id") and start <= other.start < end for other in sentence.spans)
-        if (answer or priced or _CHARGE.search(text[start:end])) and not _NOT_WHEN_CHARGED.search(text[: span.start]):
+        ended = re.search(r"\bcancel", text[start:end], re.I) and not _CHARGE.search(text[start:end])
+        concerns_a_charge = (answer and not ended) or priced or _CHARGE.search(text[start:end])
+        if concerns_a_charge and not _NOT_WHEN_CHARGED.search(text[: span.start]):
             found += span.values
     return found

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from tillkeeper.models.numerics import Batch, Floats, softmax
 
 HIDDEN = 256
-_RATE = 2e-3
-_DROPOUT = 0.3
+_RATE = 3e-3
+_DROPOUT = 0.15
 _STEPS_PER_UNIT = 32  # training holds every state as one byte
 
 

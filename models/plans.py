@@ -23,11 +23,14 @@ _ORDINARY_BEFORE = re.compile(
 )
 _ORDINARY_AFTER = re.compile(
     r"(?:'s)? (?:days?|hours|members?|mates?|leads?|leader|manager|owner|partner|card|address|name|expenses?|trip|bank"
-    r"|meeting|size|reasons?|(?:has|have|is|are|was) (?:been )?(?:grow|shr[aiu]nk|slow|quiet|boom|clos|pick|doubl|expand"
-    r"|down|bad|good|great|small|big|gett)\w*|grew|shrank)\b",
+    r"|meeting|size|reasons?|(?:has|have|is|are|was) (?:been )?(?:grow|shr[aiu]nk|slow|quiet|boom|clos|pick|doubl"
+    r"|expand|down|bad|good|great|small|big|gett)\w*|grew|shrank)\b",
     re.I,
 )
-_SOME = r"(?:(?:the|a|an|your|our|my|that|this|just|plain|current|cheaper|smaller|bigger|monthly|yearly|annual) ){0,3}[\"']?$"
+_SOME = (
+    r"(?:(?:the|a|an|your|our|my|that|this|just|plain|current|cheaper|smaller|bigger|monthly|yearly|annual) ){0,3}"
+    r"[\"']?$"
+)
 _WANTED_BEFORE = re.compile(
     r"(?:\b(?:to|2|onto|into|for|with|towards?|want|wanna|need|like|prefer|take|try|choose|get|go|pick|rather|about|be"
     r"|been|meant|give (?:me|us)|make (?:it|that|us|me)|(?:put|get|move|stick|pop|be|go|back|start)\w*"
@@ -49,8 +52,8 @@ _WANTED_AFTER = re.compile(
     re.I,
 )
 _LEFT_AFTER = re.compile(
-    r"(?: plan| tier)?(?: (?:is|was|feels|seems|has become)(?: \w+)? (?:too|overkill|more than (?!enough)|not|no longer)"
-    r"| (?:isn'?t|doesn'?t|costs too|by (?:mistake|accident))| ?(?:->|→|=>))",
+    r"(?: plan| tier)?(?: (?:is|was|feels|seems|has become)(?: \w+)? (?:too|overkill|more than (?!enough)|not"
+    r"|no longer)| (?:isn'?t|doesn'?t|costs too|by (?:mistake|accident))| ?(?:->|→|=>))",
     re.I,
 )
 _INTERVAL = re.compile(
@@ -58,12 +61,13 @@ _INTERVAL = re.compile(
     re.I,
 )
 _DIRECTION = re.compile(
-    r"\b(?:(?P<up>upgrad\w+|(?:move|bump|step|go|kick|take|level|scale)(?: me| us| it)? up|(?:tier|level|plan|one|notch) up"
-    r"|(?:bigger|larger|higher|better|dearer|top|superior|more expensive) (?:plan|tier|package|one|level)|outgr[eo]wn?"
-    r"|something (?:bigger|larger)|more (?:features|room|capacity))"
+    r"\b(?:(?P<up>upgrad\w+|(?:move|bump|step|go|kick|take|level|scale)(?: me| us| it)? up"
+    r"|(?:tier|level|plan|one|notch) up|(?:bigger|larger|higher|better|dearer|top|superior|more expensive) (?:plan|tier"
+    r"|package|one|level)|outgr[eo]wn?|something (?:bigger|larger)|more (?:features|room|capacity))"
     r"|down-?grad\w+|downsiz\w+|(?:move|bump|step|go|drop|knock|take|scale)(?: me| us| it)?(?: back)? down"
-    r"|(?:tier|level|plan|one|notch) down|cheap(?:er|est)|less expensive|pay less|overkill|something (?:smaller|simpler)"
-    r"|(?:smaller|smallest|lower|lowest|lighter|lesser) (?:plan|tier|package|one|level))\b",
+    r"|(?:tier|level|plan|one|notch) down|cheap(?:er|est)|less expensive|pay less|overkill"
+    r"|something (?:smaller|simpler)|(?:smaller|smallest|lower|lowest|lighter|lesser) (?:plan|tier|package|one"
+    r"|level))\b",
     re.I,
 )
 _NEGATED = re.compile(r"(?:n't|\bnot|\bdont|\bno|\bnever|instead of|rather than)(?: \w+){0,3} $", re.I)

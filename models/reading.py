@@ -14,11 +14,16 @@ _JOINT = re.compile(
     r"[,;:]? (?:and also|and then|and|also|plus|then|as well as|after that|secondly|besides|&|\+),? |[,;:] | [-–—] "
 )
 _PLAIN = 0.97  # the words alone settle a message from here
-_HINTED = 0.04  # in the whole message, for a second request to be looked for
-_ASKED = 0.6  # in a clause of its own, for a second request to count
-_ASKED_OF_COSTLY = 0.85
-_COSTLY = ("question", "human", "other_request", "ticket_history")  # as a second request, these may hand the ticket off
-_MOST_CLAUSES = 8
+_ANNOUNCED = re.compile(
+    r"\b(?:also|as well|plus|and then|separate\w*|secondly|two things|another thing|one more thing|besides|in addition"
+    r"|additionally|on top of|while (?:you|i|we)|by the way|btw|oh and"
+    r"|and (?:please|can you|could you|i want|i'd like))\b"
+)
+# A second request is weighed by its share of the whole message, and by its probability in a clause of its own.
+_SHARED, _HINTED = 0.2, 0.03
+_SUGGESTED, _ASKED, _PLAINLY_ASKED = 0.5, 0.6, 0.9
+_COSTLY = ("question", "human", "alarm", "other_request", "ticket_history")  # these may hand the whole ticket off
+_MOST_JOINTS = 8
 
 
 @dataclass(frozen=True)
@@ -57,39 +62,43 @@ def _two_requests(
     told: Sequence[Passage], first: str, scores: Mapping[str, float], lessons: Lessons
 ) -> dict[str, list[Passage]]:
     """Each request must show in the message as a whole, and be plain in a clause of its own."""
-    hinted = [intent for intent in scores if scores[intent] >= _HINTED and go_together(first, intent)]
-    if not hinted:
+    sought = [intent for intent in intents.REQUESTS if go_together(first, intent)]
+    parts = _clauses(told) if sought else []
+    if not parts:
         return {}
-    found: dict[str, tuple[float, Passage]] = {}
-    for sentence, clause in _clauses(told, [first, *hinted], lessons):
-        own = lessons.scores([clause])
-        intent = max(own, key=own.__getitem__)
-        if intent in intents.FAMILIES[0] and first in intents.FAMILIES[0]:
-            own, intent = {first: pooled(own, first)}, first
-        if own[intent] > found.get(intent, (0,))[0]:
-            found[intent] = (own[intent], sentence)
-    sure = [
-        intent
-        for intent in (first, *sorted(hinted, key=scores.__getitem__, reverse=True))
-        if intent in found and found[intent][0] >= (_ASKED_OF_COSTLY if intent in _COSTLY else _ASKED)
-    ]
-    if len(sure) < 2 or sure[0] != first:
+    glances = [lessons.scorer.glance([clause]) for _, clause in parts]
+
+    def best_part(intent: str) -> int:
+        return max(range(len(parts)), key=lambda number: glances[number][intent])
+
+    def plainness(intent: str) -> float:
+        own = lessons.scores([parts[best_part(intent)][1]])
+        return pooled(own, intent) if intent in intents.FAMILIES[0] and own[intent] > 0.4 else own[intent]
+
+    second = max(sorted(sought), key=lambda intent: scores[intent] + max(glance[intent] for glance in glances) / 2)
+    if scores[second] < _SHARED and glances[best_part(second)][second] < _SUGGESTED:
         return {}
-    in_order = sorted(sure[:2], key=lambda intent: (intent not in intents.FAMILIES[0], told.index(found[intent][1])))
-    return {intent: [found[intent][1]] for intent in in_order}
+    share = lessons.scores(told)[second]
+    announced = any(_ANNOUNCED.search(sentence.text) for sentence in told)
+    needed = _ASKED if share >= _SHARED else _PLAINLY_ASKED if share >= _HINTED or announced else 1
+    if second in _COSTLY:
+        needed = max(needed, _PLAINLY_ASKED)
+    if best_part(first) == best_part(second) or plainness(second) < needed or plainness(first) < _ASKED:
+        return {}
+    sentences = {intent: parts[best_part(intent)][0] for intent in (first, second)}
+    in_order = sorted(sentences, key=lambda intent: (intent not in intents.FAMILIES[0], told.index(sentences[intent])))
+    return {intent: [sentences[intent]] for intent in in_order}
 
 
-def _clauses(told: Sequence[Passage], sought: list[str], lessons: Lessons) -> list[tuple[Passage, Passage]]:
-    """For each intent sought, the sentences or parts of one whose words suggest it most."""
+def _clauses(told: Sequence[Passage]) -> list[tuple[Passage, Passage]]:
+    """Each sentence, and what stands on either side of each joint in it, with the sentence that it is from."""
     parts = [(sentence, sentence) for sentence in told if len(told) > 1]
     for sentence in told:
-        for joint in list(_JOINT.finditer(sentence.text))[:_MOST_CLAUSES]:
+        for joint in list(_JOINT.finditer(sentence.text))[: _MOST_JOINTS // len(told)]:
             sides = sentence.text[: joint.start()], sentence.text[joint.end() :]
             if all(len(side) > 5 for side in sides):
                 parts += [(sentence, Passage(side, sentence.model)) for side in sides]
-    glances = {part: lessons.scorer.glance([part[1]]) for part in parts}
-    best = [sorted(parts, key=lambda part: -glances[part][intent])[:1] for intent in sought[:4]]
-    return list(dict.fromkeys(part for some in best for part in some))
+    return parts
 
 
 def _carrying(told: Sequence[Passage], intent: str, lessons: Lessons) -> list[Passage]:

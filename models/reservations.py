@@ -10,48 +10,59 @@ _NOT = r"(?:not|never|dont|doesnt|didnt|wont|wouldnt|cant|couldnt|shouldnt|isnt|
 # These sound like a reservation and are none.
 _HARMLESS = re.compile(
     r"\b(?:if you (?:would|could|please|dont mind|wouldnt mind|can)(?: be so (?:kind|good))?(?= please| thank| ,|$)"
-    r"|(?:sorry|apologies) if|let me know (?:if you need anything|(?:when|once) (?:its|it is|thats|that is) (?:done|through))"
+    r"|(?:sorry|apologies) if|let me know (?:if you need anything"
+    r"|(?:when|once) (?:its|it is|thats|that is) (?:done|through))"
     r"|(?:when|whenever) (?:you can|youre ready|you are ready|you (?:get|have) a (?:chance|moment|minute))"
     r"|no (?:problems?|probs?|worries|objections?|doubts?|hesitation|complaints?|concerns?|issues?|regrets|bother|drama"
     r"|arguments?|second thoughts|hard feelings|rush|hurry|brainer|conditions|(?:more |further |other )?questions"
-    r"|ifs(?: ,)?(?: or| no| and)? buts)"
-    r"|(?:no need|no reason|dont need|dont have) to (?:wait|ask|check|think|delay|hold|call|reply|keep)\w*(?: about it| again)?"
-    r"|(?:no point|no sense)(?: in)? (?:keeping|waiting)|not a problem|why not|(?:dont|do not) (?:mind|hesitate|wait|delay)"
-    r"|cant wait|couldnt agree more|without (?:a doubt|(?:any |further )?(?:delay|hesitation))|never mind the"
+    r"|ifs(?: ,)?(?: or| no| and)? buts)|(?:no need|no reason|dont need|dont have) to (?:wait|ask|check|think|delay"
+    r"|hold|call|reply|keep)\w*(?: about it| again)?|(?:no point|no sense)(?: in)? (?:keeping|waiting)|not a problem"
+    r"|why not|(?:dont|do not) (?:mind|hesitate|wait|delay)|cant wait|couldnt agree more"
+    r"|without (?:a doubt|(?:any |further )?(?:delay|hesitation))|never mind the"
     r"|(?:wont|will not|not going to|havent|have not) (?:be )?chang\w+ my mind|sorry (?:for|about) the (?:wait|delay)"
-    r"|(?:to keep|for keeping) you waiting|keep up the|after all|(?:i|we) can (?:wait|live with)|once (?:again|more)|at once"
-    r"|(?:can|could|would|will) you(?: please)? (?:go ahead|proceed|do (?:it|that))[a-z ]{0,25} \?"
+    r"|(?:to keep|for keeping) you waiting|keep up the|after all|(?:i|we) can (?:wait|live with)|once (?:again|more)"
+    r"|at once|(?:can|could|would|will) you(?: please)? (?:go ahead|proceed|do (?:it|that))[a-z ]{0,25} \?"
+    r"|(?:dont|do not) want to (?:be (?:charged|billed)|pay|renew)(?: again| for)?(?: next (?:month|year))?"
+    r"|(?:dont|do not|never|wont|havent|no longer) (?:need|use|used|want) it(?: any ?more)(?! \w)"
     r"|what are you waiting for(?: \?)?|in the first place|first (?:message|e ?mail|time))"
 )
+_CONDITION = re.compile(
+    r"\?|\b(?:if|unless|provid(?:ed|ing)|(?:as|so) long as|assum\w+|presum\w+|suppos(?:ing|edly)|condition(?:al)?"
+    r"|subject to|contingent|depend\w*|pending|in case|on the (?:understanding|basis|proviso)|wait|hold (?:on|off))\b"
+)
 _RESERVED = re.compile(
-    r"\?|[🙄🤔👎❌😒🤷]|\b(?:if|unless|provid(?:ed|ing)|(?:as|so) long as|assum\w+|presum\w+|suppos(?:ing|edly)|condition(?:al)?"
-    r"|subject to|contingent|depend\w*|pending|in case|on the (?:understanding|basis|proviso)|in principle|in theory"
-    r"|provisional\w*|tentativ\w+|except|excluding|apart from|other than|minus|instead|rather than|without|make sure|ensure"
-    r"|(?<!\bi )(?<!\bwe )(?<!ive )only|just the (?!ticket|job|thing)|half|part of|partial\w*|the other|another (?:card|account|plan)"
-    r"|different (?:card|account|plan|date)|new card|maybe|perhaps|possibly|probably|might|unsure|undecided|leaning|tempt\w+"
-    r"|wait|hold (?:on|off|it|fire|that)|hang on|not yet|(?<!\bthe )(?<!\bmy )(?<!\bat )first|later|tomorrow|next (?:week|month|year)"
-    r"|before (?:you|that|i|we|doing)|(?:once|after|when|until|till) (?:i|we|you|my|our|ive|weve|youve)\b"
-    r"(?! (?:\w+ed|said|saw|was|were|had|spoke|read|wrote|got|thought)\b)"
-    r"|let me (?!know|just say|say)|(?:ill|will|to|must) (?:think|consider|check|ask|discuss|decide|sleep|confirm (?:by|on|in))"
-    r"|get back to you|come back to you|let you know|keep (?!(?:on )?\w+ing)|stay\w*|remain\w*|leave (?:it|things|everything|my|the|me)"
+    rf"{_CONDITION.pattern}|[🙄🤔👎❌😒🤷]|\b(?:in principle|in theory"
+    r"|provisional\w*|tentativ\w+|except|excluding|apart from|other than|minus|instead|rather than|without|make sure"
+    r"|ensure|(?<!\bi )(?<!\bwe )(?<!ive )only|just the (?!ticket|job|thing)|half|part of|partial\w*|the other"
+    r"|another (?:card|account|plan)|different (?:card|account|plan|date)|new card|maybe|perhaps|possibly|probably"
+    r"|might|unsure|undecided|leaning|tempt\w+|hold (?:it|fire|that)|hang on|not yet"
+    r"|(?<!\bthe )(?<!\bmy )(?<!\bat )first|later|tomorrow|next (?:week|month|year)|before (?:you|that|i|we|doing)"
+    r"|(?:once|after|when|until|till) (?:i|we|you|my|our|ive|weve"
+    r"|youve)\b(?! (?:\w+ed|said|saw|was|were|had|spoke|read|wrote|got|thought)\b)|let me (?!know|just say|say)"
+    r"|(?:ill|will|to|must) (?:think|consider|check|ask|discuss|decide|sleep|confirm (?:by|on|in))|get back to you"
+    r"|come back to you|let you know|keep (?!(?:on )?\w+ing)|stay\w*|remain\w*|leave (?:it|things|everything|my|the|me)"
     r"|never mind|forget (?:it|that|the|about)|scra(?:p|tch)|disregard|ignore|undo|withdraw|chang\w+ (?:my|our) minds?"
-    r"|second thoughts?|cancel (?:that|(?:the|my|this) (?:request|refund|change|upgrade|downgrade|cancellation|switch))(?! subscription| plan)"
-    r"|yeah right|yeah , right|kidding|joking|as if|false|wrong|incorrect|declin\w+|refuse|reject\w*|den(?:y|ied)"
-    rf"|{_NOT} (?:\w+ ){{0,2}}(?:proceed|go ahead|do (?:it|that|this|anything|so)|agree|accept|approv|confirm|consent|authori|sure"
-    r"|certain|ready|decided|cancel|refund|switch|chang|upgrad|downgrad|clos(?:e|ing)\b|end\b|touch|ok\b|fine|right|correct|yes"
-    r"|want (?:that|this|you|to (?!pay|be (?:charged|billed)|renew|continue)))\w*)\b"
+    r"|second thoughts?|cancel (?:that|(?:the|my|this) (?:request|refund|change|upgrade|downgrade|cancellation"
+    r"|switch))(?! subscription| plan)|yeah right|yeah , right|kidding|joking|as if|false|wrong|incorrect|declin\w+"
+    r"|refuse|reject\w*|den(?:y|ied)"
+    rf"|{_NOT} (?:\w+ ){{0,2}}(?:proceed|go ahead|do (?:it|that|this|anything|so)|agree|accept|approv|confirm|consent"
+    r"|authori|sure"
+    r"|certain|ready|decided|cancel|refund|switch|chang|upgrad|downgrad|clos(?:e|ing)\b|end\b|touch|ok\b|fine|right"
+    r"|correct|yes|want (?:that|this|you|to (?!pay|be (?:charged|billed)|renew|continue)))\w*)\b"
     r"|(?:^|, |(?:yes|yeah|ok|sure|actually|well|oh|so|but|is|a) )(?:no|nope|nah|not|dont|stop)(?= ,|$| thank| please)"
 )
 _CONTRAST = re.compile(r"\b(?:but|however|though|although)\b")
 _ACTIONS = {
-    "issue_refund": r"refund\w*|reimburs\w+|repay\w*|(?:money|{amount}|payment|it|cash) back|return (?:me )?(?:the|my) money",
+    "issue_refund": r"refund\w*|reimburs\w+|repay\w*|(?:money|{amount}|payment|it|cash) back"
+    r"|return (?:me )?(?:the|my) money",
     "cancel_subscription": r"cancel\w*|terminat\w+|unsubscrib\w+|(?:end|close|stop|shut|kill) (?:it|(?:my|our|the) "
     r"(?:subscription|account|plan|membership|renewal|service))",
-    "change_plan": r"upgrad\w+|downgrad\w+|(?:the|plan) (?:switch|move)|plan change|(?:switch|move|bump|drop) (?:me|us|it|over)"
-    r"|(?:switch|move|change) to|change (?:my|our|the) plan|new plan",
+    "change_plan": r"upgrad\w+|downgrad\w+|(?:the|plan) (?:switch|move)|plan change|change (?:my|our|the) plan"
+    r"|(?:switch|move|bump|drop) (?:me|us|it|over)|(?:switch|move|change) to|new plan",
     "credit_account": r"credit(?! card)",
-    "something_else": r"paus\w+|freez\w+|suspend\w*|delete|erase|backdate|waive|(?:a|the|my|me) discount|voucher|cheque",
+    "something_else": r"paus\w+|freez\w+|suspend\w*|delete|erase|backdate|waive|(?:a|the|my|me) discount|voucher",
 }
+ACTIONS = ("issue_refund", "cancel_subscription", "change_plan", "credit_account")
 _NAMED = {action: re.compile(rf"(?<!\w)(?:{pattern})\b") for action, pattern in _ACTIONS.items()}
 _NO_REFUND = re.compile(r"\b(?:no|without a|(?:wont|dont|not) (?:get|be|expect|need)\w* (?:a|any)) refund\b")
 
@@ -64,6 +75,10 @@ def is_reserved(text: str) -> bool:
     return bool(_RESERVED.search(text))
 
 
+def is_conditional(text: str) -> bool:
+    return bool(_CONDITION.search(text))
+
+
 def after_contrast(text: str) -> str | None:
     """What follows the last "but", where the writer's real answer stands."""
     parts = _CONTRAST.split(text)
@@ -71,7 +86,7 @@ def after_contrast(text: str) -> str | None:
 
 
 def accepting_no_refund(text: str, quoted: Collection[str]) -> str:
-    """ "I know there is no refund" repeats the terms of a quote that has none."""
+    """To a quote that has no refund, "I know there is no refund" only repeats its terms."""
     return text if "issue_refund" in quoted else _NO_REFUND.sub("the terms", text)
 
 

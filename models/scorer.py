@@ -7,16 +7,19 @@ from functools import cached_property
 import numpy as np
 
 from tillkeeper.domain.examples import FILLER, INTENT_LABELS
+from tillkeeper.models.cache import Arrays, lines
 from tillkeeper.models.curriculum import ANSWER_LABELS
 from tillkeeper.models.encoder import LocalEncoder, pooled
 from tillkeeper.models.lexical import Features, Lexical, Vocabulary
 from tillkeeper.models.network import Network
 from tillkeeper.models.numerics import Floats, softmax
-from tillkeeper.models.training import Arrays, lines, trained
+from tillkeeper.models.training import fingerprint, trained
 from tillkeeper.models.wording import Spelling, for_encoder
 
-_LEXICAL_SHARE = 0.5
-_NETWORK_SHARE = 0.5
+# The tiers err differently, so their sum is surer than either. The shares calibrate it on unseen wording.
+_LEXICAL_SHARE = 0.8
+_NETWORK_SHARE = 0.75
+_LEXICAL_ALONE = 1.2
 _SURELY_FILLER = 0.9
 _MOST_SENTENCES = 6
 _MOST_WORDS = 120
@@ -26,7 +29,8 @@ class Model:
     """Everything learned from the built-in examples."""
 
     def __init__(self, encoder: LocalEncoder) -> None:
-        arrays = trained(encoder)
+        self.fingerprint = fingerprint(encoder)
+        arrays = trained(encoder, self.fingerprint)
         self.encoder = encoder
         self.spelling = Spelling(lines(arrays["words"]), encoder.knows)
         self.vocabulary = Vocabulary(lines(arrays["features"]), arrays["rarity"])
@@ -62,7 +66,7 @@ class Scorer:
 
     def glance(self, passages: Sequence[Passage]) -> dict[str, float]:
         """By the words alone."""
-        return self.named(self._lexical.logits([passage.features for passage in passages]))
+        return self.named(_LEXICAL_ALONE * self._lexical.logits([passage.features for passage in passages]))
 
     def logits(self, passages: Sequence[Passage]) -> Floats:
         by_words = self._lexical.logits([passage.features for passage in passages])

@@ -6,8 +6,9 @@ from typing import Literal
 _NEGATIVE = re.compile(
     r"\b(?:angry|furious|livid|upset|annoy|frustrat|disappoint|disgust|disgrace|unacceptable|ridiculous|outrage|appall"
     r"|terrible|awful|horrible|worst|useless|rubbish|garbage|scam|rip[- ]?off|theft|thieves|robbery|unhappy|fed up"
-    r"|sick (?:of|and)|had enough|a joke|pathetic|shameful|dissatisf|wtf|damn|fuck|shit|hate\b|not (?:ok|on|good enough)\b"
-    r"|(?:not|n't|never) (?:\w+ )?(?:happy|pleased|impressed|satisfied|great|helpful|amused))|[😡😠🤬😤👎]"
+    r"|sick (?:of|and)|had enough|a joke|pathetic|shameful|dissatisf|wtf|damn|fuck|shit|hate\b"
+    r"|not (?:ok|on|good enough)\b|(?:not|n't|never) (?:\w+ )?(?:happy|pleased|impressed|satisfied|great|helpful"
+    r"|amused))|[😡😠🤬😤👎]"
 )
 _POSITIVE = re.compile(
     r"\b(?:love|great|brilliant|wonderful|excellent|fantastic|amazing|awesome|perfect|delighted|happy|pleased|helpful"

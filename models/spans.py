@@ -49,7 +49,8 @@ _ID = re.compile(
     r"|# ?(?P<hashed>\d{2,20}(?:-\d{1,12}){0,3})\b"
     rf"|(?!(?:{_NOT_A_PREFIX}) )(?P<prefix>(?:[a-z] ){{1,2}}[a-z]|[a-z]{{2,3}})(?: dash| hyphen| ?-)? "
     rf"(?!(?:19|20)\d\d\b)(?P<spoken>{_DIGITS})"
-    rf"|(?:{_RECORD})(?: number| no\.?| nr\.?| id| ref| reference)?(?: is|:)? (?P<named>\d{{2,8}}-\d{{3,12}}\b|{_DIGITS})"
+    rf"|(?:{_RECORD})(?: number| no\.?| nr\.?| id| ref| reference)?(?: is|:)? (?P<named>\d{{2,8}}-\d{{3,12}}\b"
+    rf"|{_DIGITS})"
     r"|(?<![\d+)] )(?<!\+)(?P<bare>\d{5,9})(?![\w%]|[.,/ -]\d)"
     r")",
     re.I,

@@ -1,32 +1,28 @@
 """Trains the classifier on the built-in examples, once for each user of the machine."""
 
 import hashlib
-import os
 import sys
-import zipfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from random import Random
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tillkeeper.domain.examples import INTENT_LABELS, Example, parse_examples
 from tillkeeper.models import curriculum
+from tillkeeper.models.cache import Arrays, cached, joined
 from tillkeeper.models.curriculum import ANSWER_LABELS, Exercise
 from tillkeeper.models.encoder import LocalEncoder, pooled
+from tillkeeper.models.intents import REQUESTS
 from tillkeeper.models.lexical import Lexical, Vocabulary
 from tillkeeper.models.network import Network, packed
 from tillkeeper.models.wording import Spelling, for_encoder, plain_sentences
 
-Arrays = Mapping[str, NDArray[Any]]
-
 EXAMPLES = Path(__file__).parent / "examples"
-_SHAPED_BY = "curriculum dates encoder letter lexical mentions network spans training wording"
+_SHAPED_BY = "curriculum dates encoder letter lexical network spans training wording"
 _ROUNDS = 6
-_KEPT_FILES = 4
+_KEPT_FILES = 6
 
 
 def built_in_examples() -> list[Example]:
@@ -34,25 +30,16 @@ def built_in_examples() -> list[Example]:
     return [example for path in paths for example in parse_examples(path.read_text("utf-8"), path)]
 
 
-def trained(encoder: LocalEncoder) -> Arrays:
-    """The weights, from the cache or else trained now. Of several processes, one trains and the others wait."""
-    path = _cache_folder() / f"classifier-{_fingerprint(encoder)}.npz"
-    if arrays := _load(path):
-        return arrays
+def trained(encoder: LocalEncoder, key: str) -> Arrays:
+    return cached("classifier", key, lambda: train(encoder, built_in_examples()), _KEPT_FILES)
 
-    from filelock import FileLock
 
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(path.with_suffix(".lock")).acquire()
-    except OSError as error:
-        _cannot_keep(error)
-        return train(encoder, built_in_examples())
-    with lock:
-        if not (arrays := _load(path)):
-            arrays = train(encoder, built_in_examples())
-            _save(path, arrays)
-    return arrays
+def fingerprint(encoder: LocalEncoder) -> str:
+    """Changes with anything that changes the weights: the encoder, the examples, or the code that shapes them."""
+    digest = hashlib.sha256(f"{encoder.name} {INTENT_LABELS} {sorted(REQUESTS)}".encode())
+    for path in (*(EXAMPLES.parent / f"{name}.py" for name in _SHAPED_BY.split()), *sorted(EXAMPLES.rglob("*.txt"))):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:20]
 
 
 def train(encoder: LocalEncoder, examples: list[Example]) -> Arrays:
@@ -74,7 +61,7 @@ def train(encoder: LocalEncoder, examples: list[Example]) -> Arrays:
         if number % 2000 == 0:
             _tick()
 
-    arrays = {"words": _joined(spelling.common), "features": _joined(vocabulary.names), "rarity": vocabulary.weights}
+    arrays = {"words": joined(spelling.common), "features": joined(vocabulary.names), "rarity": vocabulary.weights}
     messages = [exercise for exercise in exercises if exercise.labels[0] in INTENT_LABELS]
     answers = [exercise for exercise in exercises if exercise.labels[0] not in INTENT_LABELS]
     tasks: list[tuple[str, tuple[str, ...], list[Exercise], Callable[[Random], Iterator[Exercise]]]] = [
@@ -96,49 +83,5 @@ def train(encoder: LocalEncoder, examples: list[Example]) -> Arrays:
     return arrays
 
 
-def lines(array: NDArray[np.uint8]) -> list[str]:
-    return array.tobytes().decode().split("\n")
-
-
-def _joined(names: list[str]) -> NDArray[Any]:
-    return np.frombuffer("\n".join(names).encode(), np.uint8)
-
-
 def _tick() -> None:
     print(".", end="", file=sys.stderr, flush=True)
-
-
-def _cache_folder() -> Path:
-    from platformdirs import user_cache_path
-
-    return Path(os.environ.get("TILLKEEPER_CACHE") or user_cache_path("tillkeeper"))
-
-
-def _fingerprint(encoder: LocalEncoder) -> str:
-    digest = hashlib.sha256(f"{encoder.name} {INTENT_LABELS}".encode())
-    for path in (*(EXAMPLES.parent / f"{name}.py" for name in _SHAPED_BY.split()), *sorted(EXAMPLES.rglob("*.txt"))):
-        digest.update(path.read_bytes())
-    return digest.hexdigest()[:20]
-
-
-def _load(path: Path) -> Arrays:
-    try:
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
-            return dict(stored)
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile):  # absent or damaged: it can be made again
-        return {}
-
-
-def _save(path: Path, arrays: Arrays) -> None:
-    try:
-        with path.with_suffix(".part").open("wb") as file:
-            np.savez(file, allow_pickle=False, **arrays)
-        path.with_suffix(".part").replace(path)
-        for old in sorted(path.parent.glob("classifier-*.npz"), key=os.path.getatime)[:-_KEPT_FILES]:
-            old.unlink(missing_ok=True)
-    except OSError as error:
-        _cannot_keep(error)
-
-
-def _cannot_keep(error: OSError) -> None:
-    print(f"The classifier cannot be kept ({error}). Set TILLKEEPER_CACHE to a writable folder.", file=sys.stderr)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 from tillkeeper.models.letter import own_words
@@ -59,8 +59,8 @@ def plain(masked: str) -> str:
     return " ".join(_SHORT_FORM.sub(lambda short: _SHORT_FORMS[short[0]], text).split()) or text
 
 
-def plain_sentences(example: str) -> list[str]:
-    return [plain(Sentence.scan(sentence, ()).masked) for sentence in own_words(example)]
+def plain_sentences(example: str, plan_names: Sequence[str] = ()) -> list[str]:
+    return [plain(Sentence.scan(sentence, plan_names).masked) for sentence in own_words(example)]
 
 
 def words(sentence: str) -> list[str]:

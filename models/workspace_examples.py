@@ -1,39 +1,95 @@
 """The examples in a workspace's `examples/` folder."""
 
+import logging
+import os
+import threading
+from collections.abc import Sequence
 from pathlib import Path
 
 from tillkeeper.domain.errors import InvalidInput
-from tillkeeper.domain.examples import Example, parse_examples
+from tillkeeper.domain.examples import Example, parse_examples, write_examples
 
 MOST_EXAMPLES = 3000
 TAUGHT = "taught.txt"
 
 
-def example_files(folder: Path | None) -> list[Path]:
-    """What `teach` wrote comes last, so that a correction has the last word."""
-    if folder is None or not folder.is_dir():
-        return []
-    found = (path for path in folder.rglob("*.txt") if not path.name.startswith((".", "~")))
-    return sorted(found, key=lambda path: (path.name == TAUGHT, path))
+class Snapshot:
+    """The examples at one moment. It is compared by identity, so that it can key a cache cheaply."""
+
+    def __init__(self, examples: Sequence[Example]) -> None:
+        self.examples = list(examples)
+        self._text = "\n".join(example.text for example in examples).casefold()
+
+    def naming(self, plan_names: Sequence[str]) -> tuple[str, ...]:
+        return tuple(sorted({name for name in plan_names if name.casefold() in self._text}))
 
 
-def read_text(path: Path) -> str:
+class WorkspaceExamples:
+    def __init__(self, folder: Path | None) -> None:
+        self.folder = folder and Path(folder).absolute()
+        self.snapshot = Snapshot([])
+        self._stamp: list[tuple[str, int, int]] = []
+        self._lock = threading.Lock()
+
+    def current(self) -> Snapshot:
+        """A broken file must not stop tickets, so the examples stay as they last were and a warning is logged."""
+        with self._lock:
+            if (stamp := self._files()) != self._stamp:
+                self._stamp = stamp
+                try:
+                    self.snapshot = Snapshot(self.read())
+                except InvalidInput as error:
+                    logging.getLogger("tillkeeper").warning("%s The change to the examples is not in use.", error)
+            return self.snapshot
+
+    def read(self) -> list[Example]:
+        examples = [example for path, *_ in self._files() for example in read_examples(Path(path))]
+        check_count(len(examples))
+        return examples
+
+    def add(self, examples: Sequence[Example]) -> Path:
+        """Appends to the file of taught examples, all or nothing."""
+        from filelock import FileLock
+
+        if self.folder is None:
+            raise InvalidInput("This classifier has no folder of examples to add to: give it one.")
+        path, draft = self.folder / TAUGHT, self.folder / f".{TAUGHT}.part"
+        try:
+            self.folder.mkdir(exist_ok=True)
+            with FileLock(self.folder / f".{TAUGHT}.lock"):
+                before = _text(path).rstrip("\n") if path.exists() else "# Added by tillkeeper teach."
+                draft.write_text(f"{before}\n{write_examples(list(examples))}", "utf-8")
+                draft.replace(path)
+        except OSError as error:
+            raise InvalidInput(f"{path} cannot be written: {error.strerror}.") from None
+        return path
+
+    def _files(self) -> list[tuple[str, int, int]]:
+        """What `teach` wrote comes last, so that a correction has the last word."""
+        try:
+            with os.scandir(self.folder or "") as entries:
+                found = [e for e in entries if e.name.lower().endswith(".txt") and e.name[0] not in ".~"]
+            found.sort(key=lambda entry: (entry.name == TAUGHT, entry.name))
+            return [(entry.path, entry.stat().st_mtime_ns, entry.stat().st_size) for entry in found]
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+
+
+def read_examples(path: Path) -> list[Example]:
+    return parse_examples(_text(path), path)
+
+
+def check_count(count: int) -> None:
+    if count > MOST_EXAMPLES:
+        raise InvalidInput(
+            f"A workspace holds up to {MOST_EXAMPLES:,} examples, not {count:,}: keep those that the desk misreads."
+        )
+
+
+def _text(path: Path) -> str:
     try:
         return path.read_text("utf-8-sig")
     except UnicodeDecodeError:
         raise InvalidInput(f"{path} is not UTF-8 text: save it again as UTF-8.") from None
     except OSError as error:
         raise InvalidInput(f"{path} cannot be read: {error.strerror}.") from None
-
-
-def read_examples(folder: Path | None) -> list[Example]:
-    examples = [example for path in example_files(folder) for example in parse_examples(read_text(path), path)]
-    check_count(len(examples), folder)
-    return examples
-
-
-def check_count(count: int, folder: Path | None) -> None:
-    if count > MOST_EXAMPLES:
-        raise InvalidInput(
-            f"{folder} can hold {MOST_EXAMPLES:,} examples, not {count:,}: keep those that the desk misreads."
-        )
