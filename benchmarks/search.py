@@ -90,6 +90,14 @@ def timed(name: str, step: Callable[[], object], repeats: int = 1) -> None:
 
 def speed(handbooks: Path, count: int, scratch: Path, reranker: Reranker | None) -> None:
     """Each document has three sections of three sentences, and no two are alike. Twenty hold a rule."""
+    sample = PolicySearch(
+        Shelf(SAMPLE / "policies", scratch), LocalEncoder(), scratch, SAMPLE / "examples", reranker=reranker
+    )
+    timed("sample: first question", lambda: sample.answer("Can I have a refund after a month?", SCOPE))
+    asked = iter([question for question, _ in questions(QUESTIONS / "tuning/sample.txt")])
+    timed("sample: answer a question", lambda: sample.answer(next(asked), SCOPE), 60)
+    timed("sample: check for edits", Shelf(SAMPLE / "policies", scratch).current, 5000)
+
     prose = " ".join(file.read_text("utf-8") for file in sorted(handbooks.glob("*/*.md")))
     sentences = re.findall(r"(?<=\. )[A-Z][\w ,'’$%-]{40,160}\.", prose)
     pick, policies, cache = random.Random(0), scratch / "policies", scratch / "cache"
