@@ -77,10 +77,8 @@ def _lines(path: Path, encoding: str, separator: str) -> Grid:
         try:
             for number, row in enumerate(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True), 1):
                 width = max(width, len(row))
-                yield (
-                    number,
-                    [text.strip() if text.isascii() and "'" not in text else cell(unguarded(text)) for text in row],
-                )
+                plain = (whole := "".join(row)).isascii() and "'" not in whole
+                yield number, list(map(str.strip, row)) if plain else [cell(unguarded(text)) for text in row]
         except csv.Error as error:
             raise InvalidInput(f"{path}, row {number + 1}: {error}: check the quotation marks in that row") from None
         if 1 < len(row) < width and not last.endswith(("\n", "\r")):

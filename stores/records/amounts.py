@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from decimal import Decimal
 from functools import cache, lru_cache
+from unicodedata import normalize
 
 from babel.numbers import get_currency_symbol
 
@@ -21,6 +22,7 @@ NUMBER = {
 
 def read_amount(text: str, currency: str, file_mark: Callable[[], str | None]) -> str:
     """`1.234,50 €` is `1234.50`. `file_mark` gives the file's decimal mark, and is asked only when it matters."""
+    text = normalize("NFKC", text)  # full-width digits and signs
     if EXPONENT.fullmatch(text):
         return read_amount(f"{Decimal(text.replace(',', '.')):f}", currency, lambda: ".")
     sign, digits, symbol = _parts(text)
@@ -40,6 +42,13 @@ def read_amount(text: str, currency: str, file_mark: Callable[[], str | None]) -
         raise InvalidInput(f'"{text}" is not an amount: write it like 49.00')
     plain = f"{whole or 0}.{number[2]}" if number[2] else whole or "0"
     return sign + plain if plain.strip("0.") else plain
+
+
+def read_quantity(text: str, file_mark: Callable[[], str | None]) -> str:
+    whole, _, fraction = read_amount(text, "", lambda: file_mark() or ("." if "," in text else None)).partition(".")
+    if whole.startswith("-") or fraction.strip("0"):
+        raise InvalidInput(f'"{text}" is not a quantity: write a whole number, like 1200')
+    return whole
 
 
 @lru_cache(65536)
@@ -74,4 +83,4 @@ def _stands_for(symbol: str, currency: str) -> bool:
     if not currency:
         return symbol in "$€£¥" or (len(symbol) == 3 and symbol.isupper())
     usual = get_currency_symbol(currency, "en_US")
-    return symbol.upper().replace("￥", "¥") in (currency, usual, usual[-1], currency[:2] + usual[-1])
+    return symbol.upper() in (currency, usual, usual[-1], currency[:2] + usual[-1])

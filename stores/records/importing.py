@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
+from datetime import UTC
 from pathlib import Path
 from typing import Literal
 from zoneinfo import ZoneInfo
@@ -56,7 +57,7 @@ def import_files(
     if dates not in (None, "dmy", "mdy") or decimal not in MARKS:
         raise InvalidInput('dates must be "dmy" or "mdy", and decimal must be "point" or "comma"')
     try:
-        spelling = Spelling(MARKS[decimal], dates, ZoneInfo(timezone))
+        spelling = Spelling(MARKS[decimal], dates, UTC if timezone == "UTC" else ZoneInfo(timezone))
     except (KeyError, ValueError, OSError):
         raise InvalidInput(f'"{timezone}" is not a time zone: write it like Europe/Paris') from None
     report = ImportReport()
@@ -87,7 +88,7 @@ def _files(paths: Iterable[Path | str]) -> Iterator[Path]:
 
 def _with_progress(source: Table) -> Table:
     """A count of rows on a terminal, once reading has taken a second."""
-    from tqdm import tqdm
+    from tqdm import tqdm  # type: ignore[import-untyped]
 
     return replace(
         source, rows=lambda: iter(tqdm(source.rows(), source.label, unit=" rows", delay=1, leave=False, disable=None))

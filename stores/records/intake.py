@@ -45,6 +45,8 @@ def stage(source: Table, table: str, spelling: Spelling, staging: Staging, repor
                         implied.clear()
                     implied.add(said)
                     staging.add(f"implied_{other}", row, origin, line)
+            if table == "charges" and "amount_refunded" not in layout.ours:
+                report.remark('Payments with no "Amount Refunded", whose partial refunds are missing', values["id"])
         if table == "charges" and (total := _refunded(values, cells.get(layout.ours.get("status", ""), ""))):
             staging.add("totals", total, origin, line)
         staging.add(table, values, origin, line)

@@ -9,7 +9,7 @@ from json.encoder import encode_basestring_ascii as json_text
 
 from tillkeeper.domain.errors import InvalidInput
 from tillkeeper.stores.records import words
-from tillkeeper.stores.records.amounts import in_currency, read_amount, shown_mark
+from tillkeeper.stores.records.amounts import in_currency, read_amount, read_quantity, shown_mark
 from tillkeeper.stores.records.columns import AMOUNTS, SIGNED, TIMES, Record
 from tillkeeper.stores.records.layout import UTC_SUFFIX, Layout, lay_out
 from tillkeeper.stores.records.staging import Origin, Staging
@@ -45,6 +45,8 @@ class RowReader:
             if column in TIMES:
                 zone = UTC if UTC_SUFFIX.search(header) else spelling.zone
                 self._parsed.append((column, header, partial(read_time, zone=zone, file_order=order)))
+            elif column == "quantity":
+                self._parsed.append((column, header, cache(partial(read_quantity, file_mark=self._mark))))
             elif column not in AMOUNTS | FREE_TEXT:
                 self._parsed.append((column, header, words.parser(layout.table, column) or str))
         self._extra = [(f"{json_text(name)}:", header) for name, header in sorted(layout.extra.items())]

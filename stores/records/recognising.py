@@ -31,6 +31,9 @@ def table_of(source: Table) -> str | None:
     for name in source.names:
         parts = word(name).split("_")
         if word(name) in TABLES:
+            if fit[likelier := max(fit, key=lambda table: fit[table])] > fit[word(name)] + 2:
+                problem = f"is named for {word(name)}, but has the columns of {likelier}"
+                raise InvalidInput(f"{source.label} {problem}: rename it, or say which it holds with --table")
             return word(name)
         # "Customer payments" holds payments, and so may "refund review": the columns must agree.
         named = {NAMES[part] for part in parts if part in NAMES}

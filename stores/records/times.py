@@ -9,6 +9,7 @@ from functools import lru_cache
 from tillkeeper.domain.errors import InvalidInput
 from tillkeeper.domain.time import stamp
 
+USUAL = re.compile(r"(20\d\d-\d\d-\d\d)[T ]([01]\d:\d\d:\d\d|2[0-3]:\d\d:\d\d)(Z|\+00:00)?")
 NUMERIC = re.compile(r"(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?!\d)[,T ]*(.*)")
 YEAR_FIRST = re.compile(r"(\d{4})[./年-](\d{1,2})[./月-](\d{1,2})(?!\d)[日,T ]*(.*)")
 CLOCK = re.compile(r"(?:(\d{1,2}):(\d\d)(?::(\d\d))? ?([ap]m)? ?(utc|gmt|z)?)?", re.IGNORECASE)
@@ -21,6 +22,9 @@ SPREADSHEET_DAYS = range(32874, 73051)  # 1990 to 2099
 def read_time(text: str, zone: tzinfo, file_order: Callable[[], str | None]) -> str:
     """A time with no offset is in `zone`. `file_order` gives `dmy` or `mdy`, and is asked only when it matters."""
     try:
+        if (usual := USUAL.fullmatch(text)) and (usual[3] or zone is UTC):  # most rows, several times faster
+            datetime.fromisoformat(text)
+            return f"{usual[1]}T{usual[2]}+00:00"
         moment = _moment(text, file_order)
         if moment.year in YEARS:
             return stamp(moment if moment.tzinfo else moment.replace(tzinfo=zone if _has_clock(text, moment) else UTC))

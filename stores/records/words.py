@@ -73,13 +73,6 @@ def currency(text: str) -> str:
     return code
 
 
-def _quantity(text: str) -> str:
-    match = re.fullmatch(r"([0-9]{1,9}|[1-9][0-9]{0,2}(?:[,' \xa0\u202f][0-9]{3}){1,2})(?:[.,]00?)?", text)
-    if not match:
-        raise InvalidInput(f'"{text}" is not a quantity: write a whole number, like 1200')
-    return str(int(re.sub(r"\D", "", match[1])))
-
-
 def _last4(text: str) -> str:
     digits = text.removesuffix(".0")
     return digits.zfill(4) if digits.isdigit() else text  # a spreadsheet drops the zeros of 0042
@@ -102,7 +95,6 @@ PARSERS: dict[str, Parse] = {
     "cancel_at_period_end": flag,
     "currency": currency,
     "interval": lambda text: INTERVALS.get(word(text), word(text)),
-    "quantity": _quantity,
     "last4": _last4,
     "tier": str.lower,
     "region": str.upper,

@@ -159,3 +159,16 @@ def test_stripes_invoices_and_customers_fill_in_the_rest(books):
     account = books.billing.account("cus_1")
     assert (account.charges[0].invoice_id, account.invoices[0].amount) == ("in_1", 900)
     assert (account.customer.name, account.customer.tier, account.customer.balance) == ("Ada", "gold", None)
+
+
+def test_a_quantity_follows_the_files_decimal_mark_and_is_whole(books):
+    books.load_file("id;customer_id;quantity;unit_amount\ns1;C1;1.200;9,50\n", "subscriptions.csv")
+    assert books.column("subscriptions", "quantity") == ["1200"]
+    with pytest.raises(InvalidInput, match="not a quantity"):
+        books.load_file("id;customer_id;quantity;unit_amount\ns1;C1;1.200;9.50\n", "subscriptions.csv")
+
+
+def test_a_file_named_for_another_table_is_refused_until_the_table_is_given(books):
+    with pytest.raises(InvalidInput, match="named for customers, but has the columns of charges"):
+        books.load_file(PAYMENTS, "customers.csv")
+    assert books.load_file(PAYMENTS, "customers.csv", table="charges").tables["charges"].added == 4
