@@ -16,7 +16,7 @@ from tillkeeper.stores.policies.folder import Stamp, list_folder
 from tillkeeper.stores.policies.index import Entry, Index
 from tillkeeper.stores.policies.ranking import UNANSWERED, Opinion
 
-NEIGHBOURS = 128
+NEIGHBOURS = 96  # from 100, BLAS solves on several threads, which then spin
 SHARPNESS, SMOOTHING = 3.0, 0.15
 
 
@@ -60,7 +60,7 @@ class ExampleQuestions:
             return Opinion()
         near = self._index.vectors(rows)
         cosines = near @ vector
-        kernel = np.exp(SHARPNESS * (near @ near.T - 1)) + SMOOTHING * np.eye(len(rows))
+        kernel = np.exp(SHARPNESS * (np.einsum("id,jd->ij", near, near) - 1)) + SMOOTHING * np.eye(len(rows))
         votes = np.linalg.solve(kernel, np.exp(SHARPNESS * (cosines - 1)))
         opinion = Opinion(self._questions.keys())
         for row, vote, cosine in zip(rows, votes.tolist(), cosines.tolist(), strict=True):

@@ -91,8 +91,10 @@ def _blocks(text: str) -> Iterator[tuple[str, str]]:
         if token.level == 0 and token.map:
             block = "\n".join(lines[slice(*token.map)]).strip()
             kind = token.type.removesuffix("_open").rpartition("_")[2]
-            if kind in ("table", "fence"):
+            if kind == "fence":
                 yield kind, block
+            elif kind == "table":
+                yield kind, re.sub(r"(?<= ) +|(?<=---)-+", "", block)
             else:  # a line that was only wrapped is joined to the one before
                 block = re.sub(r"^> ?", "", block, flags=re.MULTILINE)
                 unwrapped = re.sub(r"(?<=\S) ?\n(?!\n|\s*(?:[-*+]|\d+[.)])\s|\s*\|)[ \t]*", " ", block)

@@ -30,7 +30,8 @@ class References:
 
     def made_by(self, markdown: str, origin: Place, readable: Callable[[int], bool]) -> list[Place]:
         """Only sections with text, in documents that are `readable`."""
-        found = [*self._linked(markdown, origin[0], readable), *self._named(plain(markdown), origin[0], readable)]
+        unlinked = plain(LINK.sub("link", markdown))  # a link says better than its words where it leads
+        found = [*self._linked(markdown, origin[0], readable), *self._named(unlinked, origin[0], readable)]
         return [place for place in dict.fromkeys(found) if place != origin]
 
     def _linked(self, markdown: str, home: int, readable: Callable[[int], bool]) -> Iterator[Place]:

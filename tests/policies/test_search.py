@@ -88,6 +88,7 @@ def test_a_regions_own_answer_comes_before_the_general_one(searching):
         ("But section 2 applies.", ["2-dormancy"]),
         ("Mind [this](/help/postage#abroad).", ["abroad"]),
         ("See [this](postage.md).", ["home"]),
+        ("See [Postage abroad](postage.md#abroad).", ["abroad"]),
         ("See our postage policy.", ["home"]),
         ("Mind [this](staff/limits.md#limits).", []),
         ("Mind [this](old.md#old).", []),
