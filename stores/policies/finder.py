@@ -98,7 +98,8 @@ class Finder:
         ]
         self._rank(found, opinion)
         doubtful = in_doubt(found)
-        if logits := self._read(wording, doubtful):
+        settled = opinion.settles(self._documents[each.document].sections[each.section].id for each in doubtful)
+        if not settled and (logits := self._read(wording, doubtful)):
             for match, logit in zip(doubtful, logits, strict=True):
                 match.read = logit
             self._rank(doubtful, opinion)

@@ -3,7 +3,7 @@
 The weights were fitted on benchmarks/questions/tuning with the default models, and are the same for every handbook.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 UNANSWERED = "none"
@@ -40,6 +40,10 @@ class Opinion:
     @property
     def favourites(self) -> list[str]:
         return sorted(self.votes, key=self.votes.__getitem__, reverse=True)[:2]
+
+    def settles(self, sections: Iterable[str]) -> bool:
+        """Whether the examples know all these sections, and are clear enough to need no second reading."""
+        return max(self.votes.values(), default=0) >= 0.5 and all(section in self.taught for section in sections)
 
     def applied_to(self, by_text: float, section: str) -> float:
         """Examples argue for their own section, and against the others that have examples."""
