@@ -24,6 +24,7 @@ class Fault:
     how: int | str
     after_commit: bool
     times: int
+    after: int  # it starts once this many matching requests have come
 
 
 class FakeStripe(Books):
@@ -50,9 +51,9 @@ class FakeStripe(Books):
     def billing(self, **options):
         return StripeBilling(KEY, self.clock, api_base=self.url, **options)
 
-    def fail(self, request, how, *, after_commit=False, times=1):
+    def fail(self, request, how, *, after_commit=False, times=1, skip=0):
         """Make requests that match a pattern fail: with an HTTP status, "timeout", or "drop" (the connection)."""
-        self.faults.append(Fault(request, how, after_commit, times))
+        self.faults.append(Fault(request, how, after_commit, times, len(self.sent(request)) + skip))
 
     def sent(self, request):
         return [params for line, params in self.requests if re.fullmatch(request, line)]
@@ -63,7 +64,7 @@ class FakeStripe(Books):
             self.requests.append((line, params))
             self.headers.append(headers)
             fault = next((fault for fault in self.faults if fault.times and re.fullmatch(fault.request, line)), None)
-            if fault is None:
+            if fault is None or len(self.sent(fault.request)) <= fault.after:
                 return self._once(line, params, headers)
             fault.times -= 1
             if fault.after_commit:

@@ -160,5 +160,7 @@ def _items(subscription: Json, price_id: str) -> list[Json]:
 
 
 def _prorated(subscription: Json, price_id: str, at: datetime) -> Json:
-    items = _items(subscription, price_id)
-    return {"items": items, "proration_behavior": "always_invoice", "proration_date": int(at.timestamp())}
+    # Stripe takes only a time within this period, and a quote may be older than the last renewal.
+    item, items = records.first_item(subscription), _items(subscription, price_id)
+    since = min(max(int(at.timestamp()), item["current_period_start"]), item["current_period_end"])
+    return {"items": items, "proration_behavior": "always_invoice", "proration_date": since}

@@ -142,6 +142,11 @@ def test_an_upgrade_that_would_not_cost_what_was_quoted_is_refused(stripe, billi
     assert stripe.sent(ANY_WRITE) == []
 
 
+def test_a_quote_from_before_a_renewal_is_priced_for_the_whole_new_period(stripe, billing):
+    stripe.renew("sub_ada")
+    assert preview(billing) == 9000
+
+
 def test_a_change_with_no_amount_bills_nothing(billing):
     billing.change_plan(replace(UPGRADE, amount=None))
     assert (subscription(billing).plan_id, len(read(billing).invoices)) == ("plan_large", 3)
