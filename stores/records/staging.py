@@ -96,6 +96,9 @@ class Staging:
             while found := cursor.fetchmany(BATCH):
                 yield self._load(found)
 
+    def count(self, pile: str) -> int:
+        return int(self._db.execute(f"SELECT count(*) FROM {pile}").fetchone()[0])
+
     def has(self, pile: str, record_id: str) -> bool:
         sql = f"SELECT 1 FROM {pile} WHERE id = ?"
         return pile in self._waiting and self._db.execute(sql, [record_id]).fetchone() is not None

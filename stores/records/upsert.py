@@ -1,36 +1,18 @@
 """The one transaction of an import."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from tillkeeper.domain.errors import InvalidInput
 from tillkeeper.stores.database import Database, marks
 from tillkeeper.stores.records.amounts import in_currency
+from tillkeeper.stores.records.bulk import in_bulk
 from tillkeeper.stores.records.columns import Record
 from tillkeeper.stores.records.old_exports import changes_to, newest_customer, newest_subscription
 from tillkeeper.stores.records.refund_writing import RefundWriter, other_currency
 from tillkeeper.stores.records.report import ImportReport
 from tillkeeper.stores.records.staging import Staged, Staging
 from tillkeeper.stores.records.writing import BLANK, by_id, check, merged, save, select, write
-from tillkeeper.stores.sqlite import SqliteDatabase
 
-CACHE_KB = 200_000
 ORDER = ("plans", "subscriptions", "invoices", "customers", "charges", "orders")  # each after those that it consults
 KEPT = "Rows older than a change made since, which was kept (--newer takes them as they are)"
-
-
-@contextmanager
-def _room_for_indexes(db: Database) -> Iterator[None]:
-    """With SQLite's usual 2 MB of cache, a large import writes each page of an index out again for every row."""
-    if not isinstance(db, SqliteDatabase):
-        yield
-        return
-    usual = db.query("PRAGMA cache_size")[0]["cache_size"]
-    db.execute(f"PRAGMA cache_size = -{CACHE_KB}")
-    try:
-        yield
-    finally:
-        db.execute(f"PRAGMA cache_size = {usual}")
 
 
 class Upsert:
@@ -40,10 +22,11 @@ class Upsert:
         self._repriced = False
 
     def run(self) -> None:
-        with self._db.transaction(lock="import", durable=True), _room_for_indexes(self._db):
+        with self._db.transaction(lock="import", durable=True):
             for table in ORDER:
-                for batch in self._staging.batches(table):
-                    self._rows(table, batch)
+                with in_bulk(self._db, table, self._likely_writes(table)):
+                    for batch in self._staging.batches(table):
+                        self._rows(table, batch)
                 for batch in self._staging.batches(f"implied_{table}"):
                     self._implied(table, batch)
             for batch in self._staging.batches("refunds"):
@@ -55,6 +38,13 @@ class Upsert:
             further = {(o.layout.table, name) for o in self._staging.origins for name in o.layout.extra}
             self._db.execute_many("INSERT INTO record_columns VALUES (?, ?) ON CONFLICT DO NOTHING", sorted(further))
 
+    def _likely_writes(self, table: str) -> int:
+        """How many staged rows will change anything, judged by the first batch."""
+        batch = next(self._staging.batches(table), [])
+        stored = by_id(self._db, table, (staged.values["id"] for staged in batch))
+        writes = sum(merged(table, row, old := stored.get(row.values["id"])) != old for row in batch)
+        return writes and self._staging.count(table) * writes // len(batch)
+
     def _rows(self, table: str, batch: list[Staged]) -> None:
         ids = [staged.values["id"] for staged in batch]
         if table in ("customers", "subscriptions"):
@@ -63,11 +53,16 @@ class Upsert:
         rows = [merged(table, staged, stored.get(record_id)) for staged, record_id in zip(batch, ids, strict=True)]
         if stored and not self._newer:
             rows = self._newest(table, rows, batch, stored)
+        if stored:  # a repeated import is mostly rows that need nothing
+            news = [(row, staged) for row, staged in zip(rows, batch, strict=True) if row != stored.get(row["id"])]
+            self._report.counts(table).unchanged += len(rows) - len(news)
+            rows, batch = [row for row, _ in news], [staged for _, staged in news]
         plans = by_id(self._db, "plans", {row["plan_id"] for row in rows}) if table == "subscriptions" else {}
         for row, staged in zip(rows, batch, strict=True):
             if table == "subscriptions" and row["next_plan_id"] == row["plan_id"]:
                 row["next_plan_id"] = ""  # the scheduled change has happened
-            check(table, row, staged, plans.get(row.get("plan_id", ""), row).get("currency", ""))
+            priced = plans.get(row["plan_id"], row) if plans else row
+            check(table, row, staged, priced.get("currency", ""))
         changed = save(self._db, table, rows, stored, self._report)
         self._repriced |= table == "plans" and bool(changed)
         if table == "charges":

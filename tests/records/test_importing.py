@@ -123,3 +123,14 @@ def test_it_says_which_needed_facts_the_records_lack(books, charge):
         "customer.region, customer.seats: the customer_id of 1 charges is not among the customers",
         "subscription.last_used: there are no subscriptions",
     ]
+
+
+def test_a_large_import_leaves_the_indexes_whether_it_fails_or_not(books, charge, monkeypatch):
+    monkeypatch.setattr("tillkeeper.stores.records.bulk.LARGE", 1)
+    sql = "SELECT sql FROM sqlite_master ORDER BY name"
+    schema = books.db.query(sql)
+    with pytest.raises(InvalidInput):
+        books.load(charges=[charge | {"amount": ""}])
+    assert books.db.query(sql) == schema
+    books.load(charges=[charge])
+    assert (books.db.query(sql), books.column("charges", "id")) == (schema, ["ch1"])
