@@ -23,6 +23,7 @@ class Action:
     reason: str | None = None
     at_period_end: bool | None = None
     params: Mapping[str, Any] = field(default_factory=dict)  # the arguments of a user's own write tool
+    terms: Mapping[str, Any] = field(default_factory=dict)  # what else a quote states: dates, plan names, the price
     priced_at: str = field(default="", compare=False)  # ISO time of the quote: prorate as of then
     id: str = field(default="", compare=False)  # the ledger's key, the same on every retry
 

@@ -28,7 +28,7 @@ def stamp(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat()
 
 
-def spoken(moment: datetime) -> str:
-    """The form of a date in replies: `3 March 2026`."""
-    on = day(moment)
+def spoken(moment: datetime | str) -> str:
+    """The form of a date in replies: `3 March 2026`. A string is a stored time or date."""
+    on = date.fromisoformat(moment[:10]) if isinstance(moment, str) else day(moment)
     return f"{on.day} {on:%B %Y}"

@@ -112,7 +112,9 @@ class EmbeddedBilling:
     def cancel_subscription(self, action: Action) -> Receipt:
         with self._db.transaction(lock=action.customer_id):
             subscription, now = self._running(action), stamp(self._clock())
-            changes = {"cancel_at_period_end": "true"} if action.at_period_end else {"status": "canceled", "ended_at": now}
+            changes = (
+                {"cancel_at_period_end": "true"} if action.at_period_end else {"status": "canceled", "ended_at": now}
+            )
             self._update("subscriptions", subscription, changes | {"canceled_at": now})
             return self._note(action, subscription, subscription["id"])
 

@@ -1,0 +1,138 @@
+"""`Desk`: an open workspace, with its graph and the queues that staff work from."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from datetime import datetime
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from langchain_core.runnables import Runnable
+from langgraph.checkpoint.base import BaseCheckpointSaver
+
+from tillkeeper import workspace
+from tillkeeper.domain import time
+from tillkeeper.domain.billing import Billing
+from tillkeeper.domain.documents import Passage, Scope
+from tillkeeper.domain.errors import InvalidInput
+from tillkeeper.domain.records import Customer
+from tillkeeper.graphs.as_node import as_node
+from tillkeeper.graphs.builder import Builder
+from tillkeeper.graphs.guarded import TicketGraph
+from tillkeeper.graphs.support import support_graph
+from tillkeeper.nodes.state import TicketState
+from tillkeeper.queues import Approvals, Handoffs, ManualActions
+from tillkeeper.settings import read_settings
+from tillkeeper.stores.schema import migrate
+from tillkeeper.tick import Tick, tick
+from tillkeeper.tools.actions import ActionKind
+from tillkeeper.wiring import open_checkpoints, open_database, wire
+
+if TYPE_CHECKING:
+    from tillkeeper.stores.records.report import ImportReport
+
+
+class Desk:
+    """Make one with `Desk.create` or `Desk.open`. Any number of threads and processes may share a workspace."""
+
+    def __init__(
+        self,
+        path: str | PathLike[str],
+        *,
+        clock: time.Clock = time.now,
+        billing: str | Billing | None = None,
+        database: str | None = None,
+        tools: Sequence[ActionKind] = (),
+        graph: Callable[["Desk"], Builder] | None = None,
+        checkpointer: BaseCheckpointSaver[Any] | None = None,
+    ) -> None:
+        self.path = Path(path).absolute()
+        self.settings = read_settings(Path(path))
+        self.clock = _checked(clock)
+        with ExitStack() as opened:
+            self.db = open_database(self.path, database or self.settings.database)
+            opened.callback(self.db.close)
+            migrate(self.db)
+            self.parts = wire(self.path, self.settings, self.db, self.clock, billing or self.settings.billing, tools)
+            opened.callback(self.parts.search.close)
+            saver = open_checkpoints(self.db) if checkpointer is None else checkpointer
+            compiled = (graph or build_graph)(self).compile(checkpointer=saver, name="tillkeeper")
+            self.graph = TicketGraph.guarding(compiled, self.parts)
+            self._opened = opened.pop_all()
+        gate = self.parts.gate
+        self.policy, self.billing, self.ledger, self.tickets = (
+            self.parts.policy,
+            gate.billing,
+            gate.ledger,
+            gate.tickets,
+        )
+        self.automation = gate.controls.switch
+        self.approvals, self.handoffs = Approvals(self.graph), Handoffs(self.graph)
+        self.manual = ManualActions(self.graph)
+
+    @classmethod
+    def create(cls, path: str | PathLike[str], *, blank: bool = False, **options: Any) -> Self:
+        """Make a workspace and open it. Nothing is ever overwritten. `blank` leaves out the sample handbook."""
+        billing = options.get("billing") or "manual"
+        settings = {"billing": billing if isinstance(billing, str) else "own"}
+        if settings["billing"] not in ("manual", "sandbox", "stripe", "own"):
+            raise InvalidInput(f'billing must be "manual", "sandbox", "stripe" or your own object, not "{billing}"')
+        workspace.lay_out(Path(path), settings, blank=blank)
+        try:
+            return cls(path, **options)
+        except Exception:
+            workspace.remove(Path(path))
+            raise
+
+    @classmethod
+    def open(cls, path: str | PathLike[str], **options: Any) -> Self:
+        return cls(path, **options)
+
+    def close(self) -> None:
+        self._opened.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def as_node(self) -> Runnable[Any, dict[str, Any]]:
+        """The desk as one node of your own graph. The ticket runs, and pauses, on the desk's own thread."""
+        return as_node(self.graph)
+
+    def tick(self) -> Tick:
+        """Do all that is due: lapses, reconciliation and unfinished tickets. Safe to run at any time, from anywhere."""
+        return tick(self.graph)
+
+    def search(self, query: str, k: int = 3, *, tier: str | None = None, region: str | None = None) -> list[Passage]:
+        """The best passages in force today that a customer may read."""
+        return self.parts.search.search(query, Scope(time.day(self.clock()), tier, region), k)
+
+    def find_customers(self, email: str) -> list[Customer]:
+        return self.billing.find_customers(email)
+
+    def import_records(self, tables: Mapping[str, Iterable[Mapping[str, str]]]) -> "ImportReport":
+        from tillkeeper.stores.records.importing import import_tables
+
+        return import_tables(self.db, tables)
+
+    def export_records(self, customer_id: str | None = None) -> dict[str, list[dict[str, str]]]:
+        from tillkeeper.stores.records.exporting import export_tables
+
+        return export_tables(self.db, customer_id)
+
+
+def build_graph(desk: Desk, state: type = TicketState) -> Builder:
+    """The uncompiled support graph. Add to it, and hand it back with `Desk.open(path, graph=your_function)`.
+
+    `state` is a TypedDict of your own fields.
+    """
+    return support_graph(desk.parts, state)
+
+
+def _checked(clock: time.Clock) -> time.Clock:
+    now = clock()
+    if not isinstance(now, datetime) or now.tzinfo is None:
+        raise InvalidInput("clock must return a datetime with a time zone, such as datetime.now(UTC)")
+    return clock

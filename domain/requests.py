@@ -1,0 +1,32 @@
+"""What somebody asks the desk to change."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from tillkeeper.domain.billing import Action
+
+ABOUT_A_CHARGE = ("duplicate_charge", "charged_after_cancel", "refund_request")
+ABOUT_A_SUBSCRIPTION = ("change_plan", "cancel_subscription")
+KINDS = (*ABOUT_A_CHARGE, "credit_request", *ABOUT_A_SUBSCRIPTION)
+EXCEPTION = "exception"  # actions that staff or a model propose outside the rules; a person always approves them
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    kind: str  # one of KINDS, EXCEPTION, or the name of a user's own write tool
+    customer_id: str
+    asked_at: str  # windows are judged at this time, however long consent or approval takes
+    charge_ids: Sequence[str] = ()
+    subscription_id: str | None = None
+    plan_id: str | None = None
+    priced_at: str = ""  # when the time left was last counted, if later than `asked_at`
+    requester: Mapping[str, str] = field(default_factory=dict)
+    args: Mapping[str, Any] = field(default_factory=dict)  # of a user's own write tool
+    actions: Sequence[Action] = ()  # of an exception
+    by: str = "customer"  # or "model", or "staff:NAME"
+    reason: str = ""  # why staff make an exception
+
+    @property
+    def staff(self) -> str | None:
+        return self.by.removeprefix("staff:") if self.by.startswith("staff:") else None

@@ -1,0 +1,75 @@
+"""`desk.graph`: the compiled graph, with one call at a time on a ticket and its input checked at the door."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Iterator
+from contextvars import Context
+from typing import Any, cast
+
+from langchain_core.runnables import RunnableConfig
+from langchain_core.runnables.config import ensure_config
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.types import Command
+
+from tillkeeper.domain.errors import InvalidInput
+from tillkeeper.graphs.door import Letter, check_id, read_letter
+from tillkeeper.graphs.runs import Run, Runs
+from tillkeeper.nodes.parts import Parts
+
+RECURSION_LIMIT = 100
+
+
+class TicketGraph(CompiledStateGraph[Any, Any, Any, Any]):
+    """`invoke`, `ainvoke`, `batch` and `with_config` all pass through `stream` or `astream`."""
+
+    def __init__(self, *, parts: Parts, **compiled: Any) -> None:
+        super().__init__(**compiled)
+        self.parts = parts
+
+    @classmethod
+    def guarding(cls, compiled: CompiledStateGraph[Any, Any, Any, Any], parts: Parts) -> "TicketGraph":
+        fields = {name: value for name, value in vars(compiled).items() if name != "__orig_class__"}
+        return cls(parts=parts, **fields).with_config(recursion_limit=RECURSION_LIMIT)
+
+    def stream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Iterator[Any]:
+        runs, given, checkpoint_id = self._admit(input, config)
+        with self.parts.gate.db.hold("ticket", runs.ticket_id):
+            started = time.perf_counter()
+            for run in runs.plan(given, checkpoint_id):
+                for step in super().stream(run.input, **_arguments(run, runs, config, options)):
+                    if run.shown:
+                        yield step
+            self.parts.gate.tickets.finish(runs.ticket_id, time.perf_counter() - started)
+
+    async def astream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> AsyncIterator[Any]:
+        runs, given, checkpoint_id = await asyncio.to_thread(self._admit, input, config)
+        async with self.parts.gate.db.ahold("ticket", runs.ticket_id):
+            started, plan = time.perf_counter(), runs.plan(given, checkpoint_id)
+            while run := await asyncio.to_thread(next, plan, None):
+                async for step in super().astream(run.input, **_arguments(run, runs, config, options)):
+                    if run.shown:
+                        yield step
+            await asyncio.to_thread(self.parts.gate.tickets.finish, runs.ticket_id, time.perf_counter() - started)
+
+    def carry_on(self, ticket_id: str, given: Any = None) -> dict[str, Any]:
+        """`invoke` on the ticket's own thread, even when called from inside a node of another graph."""
+        return cast(dict[str, Any], Context().run(self.invoke, given, {"configurable": {"thread_id": ticket_id}}))
+
+    def _admit(
+        self, given: Any, config: RunnableConfig | None
+    ) -> tuple[Runs, Letter | Command[Any] | None, str | None]:
+        named = (self.config or {}).get("configurable", {}) | ensure_config(config)["configurable"]
+        if "thread_id" not in named:
+            raise InvalidInput('a ticket needs an id: pass {"configurable": {"thread_id": "T-1"}} as the config')
+        if named.get("checkpoint_ns"):
+            raise InvalidInput("to use the desk inside another graph, add desk.as_node() to it, not desk.graph")
+        ticket_id = check_id(named["thread_id"], "thread_id")
+        checked = given if given is None or isinstance(given, Command) else read_letter(self.parts, ticket_id, given)
+        return Runs(self.parts, self, ticket_id), checked, named.get("checkpoint_id")
+
+
+def _arguments(run: Run, runs: Runs, config: RunnableConfig | None, options: dict[str, Any]) -> dict[str, Any]:
+    """Whatever the caller asks, each step is saved before the next begins."""
+    if not run.shown:
+        return {"config": runs.config, "durability": "sync"}
+    return options | {"config": config, "durability": "sync"}

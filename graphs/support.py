@@ -1,0 +1,69 @@
+"""The support graph.
+
+intake → classify → retrieve_policy → fetch_records → decide_eligibility → gated_action → record_memory → reply
+                          ↑ the message's next request                        │    ↑                        │
+                          └───────────────────────────────────────────────────┘    └── review (interrupt) ←─┘
+"""
+
+from typing import Literal
+
+from langgraph.graph import START
+
+from tillkeeper.domain.requests import KINDS
+from tillkeeper.graphs.builder import Builder, empty_builder, with_parts
+from tillkeeper.nodes.classify import classify
+from tillkeeper.nodes.decide_eligibility import decide_eligibility
+from tillkeeper.nodes.fetch_records import fetch_records
+from tillkeeper.nodes.gated_action import gated_action
+from tillkeeper.nodes.intake import intake
+from tillkeeper.nodes.parts import Parts
+from tillkeeper.nodes.record_memory import record_memory
+from tillkeeper.nodes.reply import reply
+from tillkeeper.nodes.retrieve_policy import retrieve_policy
+from tillkeeper.nodes.review import review
+from tillkeeper.nodes.state import TicketState
+
+NODES = intake, classify, retrieve_policy, fetch_records, decide_eligibility, gated_action, record_memory, reply, review
+
+
+def support_graph(parts: Parts, state: type = TicketState) -> Builder:
+    graph = empty_builder(state)
+    for node in NODES:
+        graph.add_node(node.__name__, with_parts(node, parts))
+    graph.add_edge(START, "intake")
+    graph.add_conditional_edges("intake", after_intake)
+    graph.add_conditional_edges("classify", after_classify)
+    graph.add_conditional_edges("retrieve_policy", after_policy)
+    graph.add_conditional_edges("fetch_records", after_records)
+    graph.add_edge("decide_eligibility", "gated_action")
+    graph.add_conditional_edges("gated_action", after_action)
+    graph.add_edge("record_memory", "reply")
+    graph.add_conditional_edges("reply", after_reply)
+    graph.add_edge("review", "gated_action")
+    return graph
+
+
+def after_intake(state: TicketState) -> Literal["classify", "gated_action"]:
+    return "classify" if state["turn"]["reading"] else "gated_action"
+
+
+def after_classify(state: TicketState) -> Literal["retrieve_policy", "fetch_records", "gated_action"]:
+    if any(ask["kind"] in ("question", *KINDS) for ask in state["asks"]):
+        return "retrieve_policy"
+    return "fetch_records" if state["asks"] else "gated_action"
+
+
+def after_policy(state: TicketState) -> Literal["fetch_records", "gated_action"]:
+    return "fetch_records" if state["asks"] else "gated_action"
+
+
+def after_records(state: TicketState) -> Literal["decide_eligibility", "gated_action"]:
+    return "decide_eligibility" if state["asks"] else "gated_action"
+
+
+def after_action(state: TicketState) -> Literal["retrieve_policy", "record_memory"]:
+    return "retrieve_policy" if state["asks"] else "record_memory"
+
+
+def after_reply(state: TicketState) -> Literal["review", "__end__"]:
+    return "review" if state["evidence"].get("under_review") else "__end__"

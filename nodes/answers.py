@@ -1,0 +1,84 @@
+"""What a message means when the desk has asked something."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from tillkeeper.domain.proposals import Proposal
+from tillkeeper.domain.requests import KINDS
+from tillkeeper.domain.understanding import Classification, Consent
+from tillkeeper.nodes.asks import LOOKUPS, with_mentions
+from tillkeeper.nodes.draft import Draft
+from tillkeeper.nodes.state import Ask, TicketState
+from tillkeeper.tools.lookups import plain
+
+NEW_BUSINESS = (*KINDS, *LOOKUPS, "question", "human", "alarm")  # what is heard even in the middle of a question
+ORDINALS = {"first": 0, "1st": 0, "second": 1, "2nd": 1, "third": 2, "3rd": 2, "last": -1}
+
+
+@dataclass
+class Answer:
+    intents: list[str]  # what is left to handle as new requests
+    agenda: list[Ask]
+    asks: list[Ask] = field(default_factory=list)  # the request that the answer completes
+    carried: Ask | None = None  # an unclear message that this one restates
+
+
+def read_answer(
+    state: TicketState, draft: Draft, text: str, detail: dict[str, Any], reading: Classification, plans: list[str]
+) -> Answer:
+    question, agenda, intents = state.get("question") or {}, state["agenda"], list[str](reading["intents"])
+    # A yes counts only for the quote that was open when it was sent, not for one that was made while it waited.
+    quote_id = detail.get("quote_id") or (None if detail.get("before_quote") else question.get("quote_id"))
+    quote = draft.parts.gate.ledger.get(quote_id) if quote_id else None
+    if quote and quote.ticket_id == draft.turn["ticket_id"]:
+        plan = next((action.terms["new_plan"] for action in quote.actions if action.plan_id), None)
+        names = [action.name for action in quote.actions]
+        consent = draft.parts.classifier.consent(text, names, plan, plans, question.get("text", ""))
+        return Answer(_after_quote(draft, quote, consent, reading), agenda)
+    if question.get("kind") in (None, "confirm") or not agenda:
+        return Answer(intents, agenda)
+    waiting, rest = agenda[0], agenda[1:]
+    if question["kind"] == "intent":
+        return Answer(intents, rest, carried=waiting)
+    urgent = [intent for intent in intents if intent in ("human", "alarm", "withdraw")]
+    chosen = _choice(text, question.get("options", []), reading)
+    if not urgent and chosen:
+        settled: Any = {f"{question['kind']}_id": chosen, "tries": 0}
+        return Answer([], rest, [waiting | settled])
+    answers = question["kind"] == "charge" and (reading["ids"] or reading["amounts"] or reading["dates"])
+    others = [intent for intent in intents if intent in (*NEW_BUSINESS, "no_request", "thanks")]
+    if urgent or (others and not answers and waiting["kind"] not in others):
+        return Answer(urgent or others, rest)
+    vague = question["kind"] == "charge" and not answers
+    return Answer([], rest, [waiting if vague else with_mentions(waiting, reading, replace=True)])
+
+
+def _after_quote(draft: Draft, quote: Proposal, consent: Consent, reading: Classification) -> list[str]:
+    """Note the consent, and return what else the message asks."""
+    if consent != "hedge":
+        draft.outgoing["consent"] = {"quote_id": quote.id, "agreed": consent == "yes"}
+    if consent == "yes":
+        return []
+    request = quote.decision.request
+    plan = next((action.terms["new_plan"] for action in quote.actions if action.plan_id), None)
+    differs = reading["plans"][:1] not in ([], [plan]) if plan else bool(set(reading["ids"]) - set(request.charge_ids))
+    restated = set() if differs else {request.kind, *(action.name for action in quote.actions)}
+    if consent == "no" and reading["confidence"] < 0.9:
+        return [intent for intent in reading["intents"] if intent in ("human", "alarm")]
+    # Wanting only the cancellation that a refund would have brought is a new request.
+    restated -= {"cancel_subscription"} if request.kind == "refund_request" and consent == "no" else set()
+    return [intent for intent in reading["intents"] if intent in NEW_BUSINESS and intent not in restated]
+
+
+def _choice(text: str, options: list[dict[str, str]], reading: Classification) -> str | None:
+    """The id of the one option that the text picks by id, by plan or by its place in the list."""
+    words = re.findall(r"\w+", text.casefold())
+    by_id = [option for option in options if plain(option["id"]) in plain(text)]
+    names = reading["plans"][:1] or [o["name"] for o in options if len(words) <= 4 and o["name"].casefold() in words]
+    by_name = [option for option in options if option["name"] in names]
+    places = [ORDINALS[word] for word in words if word in ORDINALS and len(words) <= 6]
+    by_place = [options[place] for place in places if options and place < len(options)]
+    refusing = len(reading["plans"]) < 2 and re.search(r"\b(not|keep|except)\b|n['’]t", text, re.IGNORECASE)
+    picked = by_id or by_name or by_place
+    return picked[0]["id"] if len(picked) == 1 and not refusing else None
