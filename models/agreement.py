@@ -1,7 +1,10 @@
 """A grammar of yes and no. Text comes in lower case, without apostrophes, with entities as placeholders."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
+from enum import IntEnum
+
+from tillkeeper.models.wording import words
 
 _POLITE = r"(?:(?:please|kindly|just|do|now|so|then) ){0,3}"
 _MAY = (
@@ -30,25 +33,31 @@ _NOUN = (
     r"(?:refund|cancellation|upgrade|downgrade|switch|change|move|credit)"
 )
 
-_YES = re.compile(
+# These say yes, but may be said of something else: "yes, I got your e-mail".
+_ASSENT = re.compile(
     r"y|ya|yah|ye|yea|yeah|yeh|yes|yess|yep|yup|yessir|aye|ok|okey dokey|okey doke|alright|alrighty|all right|righto"
-    r"|sure|sure thing|for sure|of course|absolutely|definitely|certainly|affirmative|agreed|approved?|accepted"
-    r"|confirmed|authori[sz]ed|(?:its a |done )?deal|by all means|you bet|be my guest|gladly|very well|👍|✅|👌|✔"
-    r"|(?:thats|its|that is|it is|(?:the|my) answer is) (?:a )?(?:big |definite |firm )?yes(?: from (?:me|us))?"
+    r"|sure|sure thing|for sure|of course|absolutely|definitely|certainly|affirmative|you bet|very well|👍|✅|👌|✔"
+    r"|perfect|agreed|(?:(?:thats|that is|youre|you are) )(?:(?:exactly|absolutely|quite) )?(?:right|correct)|correct"
+    rf"|(?:(?:that|this|it|that all|all|everything) )?(?:sounds?|looks?|seems?) (?:{_GOOD}|like a plan)"
+    r"(?: to (?:me|us))?"
+    r"|(?:(?:that|this|it) )?(?:works|will work|suits (?:me|us))(?: (?:fine|well|perfectly|great))?(?: for (?:me|us))?"
+    rf"|(?:thatd|that would|that will|thatll) be {_GOOD}|(?:thats|that is|this is) (?:perfect|great|fine|acceptable)"
+    rf"|(?:(?:thats|its|that is|it is|is) )?{_GOOD} (?:by|with|for) (?:me|us)"
+)
+# These tell the desk to act.
+_ORDER = re.compile(
+    r"(?:yes|yeah|yep|ok|sure) please|approved?|accepted|confirmed|authori[sz]ed|(?:its a |done )?deal|by all means"
+    r"|be my guest|gladly|you (?:can|may) do(?: it)?"
+    r"|(?:thats|its|that is|it is|(?:the|my) answer is) (?:a )?(?:big |definite |firm )?(?:yes|go)(?: from (?:me|us))?"
     rf"|{_MAY}(?:go (?:right |straight )?ahead|proceed|go for it|go on|carry on|continue|crack on|fire away"
     rf"|move (?:forward|ahead)|press (?:on|ahead)|go through)(?: with (?:{_THAT}|{_NOUN}))?"
-    rf"|{_MAY}(?:(?:do|process|action|apply|confirm|finali[sz]e|execute|complete|go with|run with) {_THAT}"
+    rf"|{_MAY}(?:(?:do|process|action|apply|finali[sz]e|execute|complete|go with|run with) {_THAT}"
     r"|make (?:it|that) (?:so|happen)|put (?:it|that) through|get (?:it|that) (?:done|sorted)|get on with it|lock it in"
     r"|pull the trigger|send it through|sort it(?: out)?)|please do|lets go|(?:ill|i will|we will) take (?:it|that)"
-    rf"|{_I}?(?:confirm|accept|approve|authori[sz]e|agree|consent)(?: (?:to |with |of )?(?:{_THAT}|{_NOUN}))?"
+    rf"|{_I}?(?:confirm|accept|approve|authori[sz]e|agree|consent)(?: (?:to |with |of )?{_THAT})?"
+    rf"|{_I}(?:confirm|accept|approve|authori[sz]e|agree|consent) (?:to |with )?{_NOUN}"
     rf"|(?:im|i am|we are|were) (?:sure|certain|positive|in|on board|in agreement|(?:happy|fine|ok|good) with {_THAT})"
-    rf"|(?:(?:that|this|it|that all|all|everything) )?(?:sounds?|looks?|seems?) (?:{_GOOD}"
-    r"|like a plan)(?: to (?:me|us))?"
-    r"|(?:(?:that|this|it) )?(?:works|will work|suits (?:me|us))(?: (?:fine|well|perfectly|great))?(?: for (?:me|us))?"
-    rf"|(?:thatd|that would|that will|thatll) be {_GOOD}|(?:(?:thats|its|that is|it is) )?{_GOOD} (?:by|with|for) (?:me"
-    r"|us)"
-    r"|perfect|(?:thats|that is|this is) (?:perfect|great|fine|acceptable"
-    r"|(?:exactly |just )?what (?:i|we) (?:want|wanted|need|asked for))"
+    r"|(?:thats|that is|this is) (?:exactly |just |precisely )?what (?:i|we) (?:want|wanted|need|asked for|would like)"
     r"|you have (?:my|our|the) (?:approval|consent|permission|blessing|go ahead|ok|green light|authori[sz]ation"
     r"|confirmation)|(?:green light|thumbs up)(?: from (?:me|us))?"
     r"|yes to (?:both|all|everything|all of (?:it|that)|that)|good to go|count (?:me|us) in|no objections?"
@@ -64,7 +73,7 @@ _RESTATED = re.compile(
 )
 # These neither agree nor take anything away from a yes.
 _NEUTRAL = re.compile(
-    r"please|and|so|then|well|oh|ah|now|indeed|sir|madam|maam|mate|dear|hi|hello|hey|bye|goodbye|period|asap|{name}"
+    r"please|and|so|then|well|oh|ah|now|indeed|sir|madam|maam|mate|dear|hi|hello|hey|period|asap|{name}"
     r"|(?:many )?(?:thanks|thank you|cheers|ta)(?: (?:so|very) much| a lot| again| kindly| a million)?"
     r"(?: for (?:your|the|all your|all the) (?:help|time|patience|assistance|(?:quick|fast) (?:help|reply|response)))?"
     r"|(?:much|i) appreciated?(?: it)?|appreciate it|right (?:now|away)|straight away|as soon as possible|for me|for us"
@@ -72,7 +81,7 @@ _NEUTRAL = re.compile(
     r"|i would"
     r"|(?:as|like) (?:you )?(?:said|described|proposed|quoted|outlined|suggested|discussed|offered|stated)"
     r"|fair enough|no (?:problem|worries)|why not"
-    rf"|{_MAY}(?:cancel|switch|upgrade|downgrade)|go|[🙏😊🙂😀❤]"
+    rf"|{_MAY}(?:cancel|switch|upgrade|downgrade)|go|for (?:that|this)|[🙏😊🙂😀❤]"
 )
 _NO = re.compile(
     r"n|no|noo|nope|nah|naw|negative|no way|(?:absolutely|definitely|certainly|of course|better|lets|please do) not"
@@ -81,32 +90,65 @@ _NO = re.compile(
     r"|(?:id|i would) rather not|leave it(?: as it is| as is| alone)?|(?:i |ive |i have )?changed my mind|no need"
     r"|not interested"
 )
+_AGREEING = (_NEUTRAL, _ASSENT, _RESTATED, _ORDER)
+_BEFORE_A_REASON = {"and", "because", "since", "as", "thanks", "thank", "sorry"}
+_PAUSE = re.compile(r"[,.;:!()…]+| [-–—]+ |[–—]")
 _LONGEST_PHRASE = 14
 _LONGEST_CLAUSE = 30
 
 
-def agrees(clause: list[str], taught: Collection[str] = ()) -> str | None:
-    """For a clause made wholly of known phrases, the strongest kind among them: "yes", "restated" or "neutral"."""
-    return _tiled(clause, {"neutral": _NEUTRAL, "restated": _RESTATED, "yes": _YES}, taught)
+class Strength(IntEnum):
+    NEUTRAL = 0
+    ASSENT = 1
+    RESTATED = 2
+    ORDER = 3
+
+
+def clauses(sentence: str) -> list[list[str]]:
+    return [said for part in _PAUSE.split(sentence) if (said := words(part))]
+
+
+def agreement_in(sentence: str, taught: Collection[str] = ()) -> tuple[Strength, str]:
+    """How strongly the sentence's known phrases agree, and the words that the grammar does not know."""
+    strength, rest = Strength.NEUTRAL, []
+    for clause in clauses(sentence):
+        reached = _tiles(clause, _AGREEING, taught)
+        end = max(reached)
+        if end < len(clause):  # "go ahead and thanks for your trouble" agrees, and "go ahead and explain" does not
+            end = max(at for at in reached if _may_stop(clause, at, reached[at]))
+        found, unknown = reached[end], clause[end:]
+        for at in (at for at, word in enumerate(unknown) if word == "so" and at):
+            if (last := _tiles(unknown[at:], _AGREEING, taught).get(len(unknown) - at)) is not None:
+                found, unknown = max(found, last), unknown[:at]
+                break
+        strength = max(strength, Strength(found))
+        rest += [" ".join(unknown)] if unknown else []
+    return strength, ", ".join(rest)
 
 
 def is_a_yes(phrase: str) -> bool:
-    return len(phrase) > 1 and bool(_YES.fullmatch(phrase))
+    return len(phrase) > 1 and bool(_ASSENT.fullmatch(phrase) or _ORDER.fullmatch(phrase))
 
 
-def refuses(clause: list[str]) -> str | None:
-    return _tiled(clause, {"neutral": _NEUTRAL, "no": _NO}, ())
+def refuses(sentences: Iterable[str]) -> bool:
+    found = [_tiles(said, (_NEUTRAL, _NO), ()).get(len(said)) for sentence in sentences for said in clauses(sentence)]
+    return None not in found and any(found)
 
 
-def _tiled(clause: list[str], kinds: dict[str, re.Pattern[str]], taught: Collection[str]) -> str | None:
-    if len(clause) > _LONGEST_CLAUSE:
-        return None
-    patterns = list(kinds.values())
-    reached = {0: 0}  # words covered: the strongest kind among them
-    for start in range(len(clause)):
+def _may_stop(clause: list[str], at: int, strength: int) -> bool:
+    if at and strength == Strength.ASSENT:
+        return clause[at - 1] in ("yes", "yeah", "yep", "yup", "ok")
+    follows = clause[at + (clause[at] == "and") :][:1]
+    return not at or (clause[at] in _BEFORE_A_REASON and bool({*follows} & {*_BEFORE_A_REASON, "i", "have"}))
+
+
+def _tiles(clause: list[str], patterns: Sequence[re.Pattern[str]], taught: Collection[str]) -> dict[int, int]:
+    """Each count of opening words that known phrases cover, with the last pattern that any of them needs."""
+    reached = {0: 0}
+    for start in range(min(len(clause), _LONGEST_CLAUSE)):
         for end in range(start + 1, min(len(clause), start + _LONGEST_PHRASE) + 1) if start in reached else ():
             phrase = " ".join(clause[start:end])
             fits = [rank for rank, pattern in enumerate(patterns) if pattern.fullmatch(phrase)]
             if fits or phrase in taught:
-                reached[end] = max(reached.get(end, 0), reached[start], fits[-1] if fits else len(patterns) - 1)
-    return list(kinds)[reached[len(clause)]] if len(clause) in reached else None
+                reached[end] = max(reached.get(end, 0), reached[start], fits[-1] if fits else Strength.ASSENT)
+    return reached

@@ -8,19 +8,16 @@ from decimal import Decimal
 from tillkeeper.domain.examples import FILLER
 from tillkeeper.domain.understanding import Consent
 from tillkeeper.models import agreement, plans, reservations
+from tillkeeper.models.agreement import Strength
 from tillkeeper.models.lessons import Lessons, verbatim
 from tillkeeper.models.mentions import Sentence
 from tillkeeper.models.scorer import Passage
-from tillkeeper.models.wording import words
 
-_PAUSE = re.compile(r"[,.;:!()…]+| [-–—]+ |[–—]")
 _PERIOD_END = re.compile(
     r"\bend of (?:the|this|my|our|your) (?:\w+ ){0,2}(?:period|month|year|term|cycle)|\bperiods? end"
 )
-_SURE_BESIDE_A_YES = 0.7
-_SURE = 0.93
-_SURE_OF_NO = 0.6
-_DOUBTFUL_SENTENCE = 0.7
+_SURE, _SURE_BESIDE_ASSENT, _SURE_OF_NO = 0.9, 0.75, 0.6
+_DOUBT, _DOUBT_BESIDE_AN_ORDER = 0.4, 0.5
 _SMALL_TALK = 0.9
 _LONGEST_YES = 15  # sentences
 
@@ -35,63 +32,58 @@ class Quote:
 def consent(
     sentences: Sequence[Sentence], passages: Sequence[Passage], quote: Quote, lessons: Lessons, english: bool
 ) -> Consent:
-    clauses = _clauses(passages)
-    spoken = _spoken(clauses, quote)
+    spoken = _spoken([passage.text for passage in passages], quote)
     named = reservations.actions_named(spoken)
     same_terms = named <= set(quote.actions) and _same_terms(sentences, quote) and _same_timing(spoken, quote)
     if taught := lessons.exact.get(verbatim(passages)):
         return "no" if taught == ("no",) else "yes" if taught == ("yes",) and same_terms else "hedge"
-    if not clauses or len(passages) > _LONGEST_YES:
+    if not spoken or len(passages) > _LONGEST_YES:
         return "hedge"
+    if agreement.refuses(passage.text for passage in passages):
+        return "no"
 
     taught_yes = {text for text, labels in lessons.exact.items() if labels == ("yes",)}
-    kinds = [agreement.agrees(clause, taught_yes) for clause in clauses]
-    text = reservations.without_harmless(spoken)
-    if named and named < set(quote.actions) and "yes" not in kinds and not _says_yes(text):
+    parsed = {passage: agreement.agreement_in(passage.text, taught_yes) for passage in passages}
+    strength = max(found for found, _ in parsed.values())
+    if named and named < set(quote.actions) and not _says_yes(spoken):
         same_terms = False  # only a part of the quote is asked for
-    if all(kinds) and {"yes", "restated"} & set(kinds) and not reservations.is_reserved(text):
+    unknown = {passage: Passage(rest, passage.model) for passage, (_, rest) in parsed.items() if rest}
+    if strength and not unknown and not reservations.is_reserved(spoken):
         return "yes" if same_terms else "hedge"
-    if not english:
-        return "hedge"
-    refusals = [agreement.refuses(clause) for clause in clauses]
-    if all(refusals) and "no" in refusals:
-        return "no"
-    answer = _by_model(passages, quote, lessons, "yes" in kinds or "restated" in kinds)
+    answer = _by_model(passages, unknown, strength, quote, lessons) if english else "hedge"
     return "hedge" if answer == "yes" and not same_terms else answer
 
 
-def _by_model(passages: Sequence[Passage], quote: Quote, lessons: Lessons, has_a_yes: bool) -> Consent:
-    """A yes must be likely as a whole, and have no reservation in its words and no doubt in any one sentence."""
-    alone = {passage: lessons.scores([passage]) for passage in passages}
-    telling = [passage for passage in passages if not _is_small_talk(passage, alone[passage])]
+def _by_model(
+    passages: Sequence[Passage], unknown: Mapping[Passage, Passage], strength: Strength, quote: Quote, lessons: Lessons
+) -> Consent:
+    """A yes has no reservation in its words, and nothing doubtful in what the grammar left unread."""
+    asides = {passage: lessons.scores([rest]) for passage, rest in unknown.items()}
+    idle = [p for p, own in asides.items() if own[FILLER] >= _SMALL_TALK and not agreement.agreement_in(p.text)[0]]
+    telling = [passage for passage in passages if passage not in idle]
+    text = _spoken([passage.text for passage in telling], quote)
+    contrast = reservations.after_contrast(text)
+    reserved = (
+        reservations.is_reserved(text)
+        or reservations.is_conditional(_spoken([passage.text for passage in idle], quote))
+        or (contrast is not None and not _says_yes(contrast))
+    )
+    doubt = max((own["no"] + own["hedge"] for own in asides.values()), default=0)
+    if strength > Strength.ASSENT and not reserved and doubt < _DOUBT_BESIDE_AN_ORDER:
+        return "yes"
     if not telling:
         return "hedge"
-    scores = lessons.scores(telling)
-    text = reservations.without_harmless(_spoken(_clauses(telling), quote))
-    reserved = reservations.is_reserved(text)
-    if scores["no"] >= _SURE_OF_NO and (reserved or not has_a_yes):
+    whole = lessons.scores(telling)
+    if whole["no"] >= _SURE_OF_NO and (reserved or not strength):
         return "no"
-    contrast = reservations.after_contrast(text)
-    if reserved or (contrast is not None and not _says_yes(contrast)):
+    if reserved or doubt >= _DOUBT or (strength <= Strength.ASSENT and reservations.only_acknowledges(text)):
         return "hedge"
-    if any(own["no"] + own["hedge"] >= _DOUBTFUL_SENTENCE for own in alone.values()):
-        return "hedge"
-    return "yes" if scores["yes"] >= (_SURE_BESIDE_A_YES if has_a_yes else _SURE) else "hedge"
+    return "yes" if whole["yes"] >= (_SURE_BESIDE_ASSENT if strength else _SURE) else "hedge"
 
 
-def _is_small_talk(passage: Passage, as_an_answer: Mapping[str, float]) -> bool:
-    as_a_request = passage.model.intents.named(passage.model.intents.logits([passage]))
-    idle = min(as_an_answer[FILLER], as_a_request[FILLER] + as_a_request["thanks"])
-    return idle >= _SMALL_TALK and not reservations.is_conditional(_spoken(_clauses([passage]), None))
-
-
-def _clauses(passages: Sequence[Passage]) -> list[list[str]]:
-    return [said for passage in passages for part in _PAUSE.split(passage.text) if (said := words(part))]
-
-
-def _spoken(clauses: list[list[str]], quote: Quote | None) -> str:
-    text = " , ".join(map(" ".join, clauses))
-    return reservations.accepting_no_refund(text, quote.actions) if quote else reservations.without_harmless(text)
+def _spoken(sentences: Sequence[str], quote: Quote) -> str:
+    text = " , ".join(" ".join(clause) for sentence in sentences for clause in agreement.clauses(sentence))
+    return reservations.without_harmless(reservations.accepting_no_refund(text, quote.actions))
 
 
 def _says_yes(text: str) -> bool:

@@ -6,9 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tillkeeper.domain.examples import CONSENT_LABELS, FILLER
+from tillkeeper.domain.examples import CONSENT_LABELS, FILLER, Example
+from tillkeeper.models.agreement import agreement_in
 from tillkeeper.models.intents import REQUESTS, go_together
 from tillkeeper.models.numerics import Batch
+from tillkeeper.models.reservations import only_acknowledges
+from tillkeeper.models.wording import plain_sentences
 
 ANSWER_LABELS = (*CONSENT_LABELS, FILLER)
 _BATCH = 32
@@ -41,6 +44,20 @@ def requests(examples: Sequence[Exercise], chance: random.Random) -> Iterator[Ex
             yield example.beside(other, labels=example.labels + other.labels)
 
 
+def with_asides(examples: Sequence[Example]) -> Iterator[Example]:
+    """Each answer, and what the grammar leaves of it: that part is what the model will be asked about."""
+    for example in examples:
+        yield example
+        parsed = [agreement_in(sentence) for sentence in plain_sentences(example.text)]
+        rests = [rest for _, rest in parsed if rest]
+        if not any(strength for strength, _ in parsed):
+            continue
+        if example.labels == ("yes",):
+            yield from (Example(rest, (FILLER,)) for rest in rests)
+        elif len(rests) == 1 and not only_acknowledges(rests[0]):
+            yield Example(rests[0], example.labels)
+
+
 def answers(examples: Sequence[Exercise], messages: Sequence[Exercise], chance: random.Random) -> Iterator[Exercise]:
     """A yes stays one among pleasantries, and stops being one beside any doubt, refusal or other request."""
     filler = [example for example in (*examples, *messages) if example.labels == (FILLER,)]
@@ -51,8 +68,8 @@ def answers(examples: Sequence[Exercise], messages: Sequence[Exercise], chance: 
         yield example.beside(*chance.sample(filler, chance.randint(1, 2))) if roll < 0.25 else example
         if example.labels == ("yes",) and roll > 0.75:
             yield chance.choice(doubts if roll > 0.8 else others).beside(example)
-        if roll < 0.2:
-            yield chance.choice(others if roll < 0.1 else filler)
+        if roll < 0.3:
+            yield chance.choice(others if roll < 0.06 else filler)
 
 
 def batches(

@@ -36,7 +36,8 @@ _ONE_REQUEST = (
     ("refund_request", "credit_request"),
     *(("refund_status", intent) for intent in FAMILIES[0]),
     *(("explain_charge", intent) for intent in FAMILIES[0]),
-    *(("payment_status", intent) for intent in FAMILIES[0]),
+    *(("payment_status", intent) for intent in (*FAMILIES[0], "refund_status")),
+    ("duplicate_charge", "payment_failed"),
 )
 SURE = 0.5
 SURE_TO_DO_NOTHING = 0.55  # a request read as none is dropped, and nobody learns of it

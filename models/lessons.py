@@ -21,6 +21,8 @@ _MARGIN = 7.0  # how far a taught label is put ahead of the others, in logits
 _ALREADY_KNOWN = 0.8
 _UNRELATED = 0.3  # cosine
 _SAME_MEANING = 0.88
+_MISREAD = 0.5
+_MUCH_WORDING = 0.3
 _LANDMARKS = 600
 _WORTH_KEEPING = 40  # examples
 _KEPT_FILES = 24
@@ -46,8 +48,18 @@ class Lessons:
         self.exact = {
             text: tuple(labels.split()) for labels, _, text in (x.partition(":") for x in lines(arrays["exact"]) if x)
         }
-        self.contested = {scorer.labels[number] for number in arrays["contested"]}  # the words alone misread these
+        self._misread = arrays["misread"], arrays["misread_shares"], arrays["misread_starts"]
         self._centres, self._pulls = arrays["centres"], arrays["pulls"]
+
+    def bear_on(self, passages: Sequence[Passage]) -> bool:
+        """Whether the passages share much wording with an example that the words alone misread."""
+        features, shares, starts = self._misread
+        if not len(starts):
+            return False
+        present = np.zeros(len(passages[0].model.vocabulary.names), bool)
+        for passage in passages:
+            present[passage.features] = True
+        return bool(np.add.reduceat(shares * present[features], starts).max() >= _MUCH_WORDING)
 
     def scores(self, passages: Sequence[Passage]) -> dict[str, float]:
         logits = self.scorer.logits(passages)
@@ -61,7 +73,7 @@ def verbatim(passages: Sequence[Passage]) -> str:
 
 
 def _fit(scorer: Scorer, taught: Taught) -> Arrays:
-    contested = set()
+    misread, shares = [np.zeros(0, np.intp)], [np.zeros(0, np.float32)]
     vectors, corrections, targets = [], [], []
     for passages, labels in taught:
         told = scorer.telling([Passage(passage.text, passage.model) for passage in passages])  # states are not held
@@ -69,8 +81,10 @@ def _fit(scorer: Scorer, taught: Taught) -> Arrays:
         vectors.append(meaning(told))
         corrections.append(_correction(scorer.logits(told), target))
         targets.append(target)
-        glance = np.array(list(scorer.glance(told).values())) * ~target
-        contested.update(np.flatnonzero(glance > 0.4).tolist())
+        if max(np.array(list(scorer.glance(told).values())) * ~target) > _MISREAD:
+            features, values = told[0].model.vocabulary.values([passage.features for passage in told])
+            misread.append(features)
+            shares.append(values**2 / (values @ values))
     centres = pulls = np.zeros(0, np.float32)
     if moved := [row for row, correction in enumerate(corrections) if correction.any()]:
         held = _landmarks(scorer, [(vectors[row], targets[row]) for row in moved])
@@ -78,7 +92,13 @@ def _fit(scorer: Scorer, taught: Taught) -> Arrays:
         kernel = _closeness(centres @ centres.T)
         kernel[np.diag_indices_from(kernel)] += np.repeat([0.05, 1], [len(vectors), len(held)]).astype(np.float32)
         pulls = np.linalg.solve(kernel, np.pad(np.stack(corrections), ((0, len(held)), (0, 0)))).astype(np.float32)
-    return {"contested": np.array(sorted(contested), int), "centres": centres, "pulls": pulls}
+    return {
+        "centres": centres,
+        "pulls": pulls,
+        "misread": np.concatenate(misread),
+        "misread_shares": np.concatenate(shares),
+        "misread_starts": np.cumsum([len(features) for features in misread])[:-1],
+    }
 
 
 def _correction(logits: Floats, target: NDArray[np.bool_]) -> Floats:

@@ -40,7 +40,7 @@ def read(passages: Sequence[Passage], lessons: Lessons) -> Reading:
         return Reading(list(labels), 1.0, dict.fromkeys(labels, 1 / len(labels)), dict.fromkeys(labels, told))
     scores = lessons.scorer.glance(told)
     first = likeliest(scores)
-    if scores[first] < _PLAIN or first in lessons.contested or first == FILLER:
+    if scores[first] < _PLAIN or first == FILLER or lessons.bear_on(told):
         scores = lessons.scores(told)
         first = likeliest(scores)
 

@@ -24,7 +24,10 @@ _HARMLESS = re.compile(
     r"|at once|(?:can|could|would|will) you(?: please)? (?:go ahead|proceed|do (?:it|that))[a-z ]{0,25} \?"
     r"|(?:dont|do not) want to (?:be (?:charged|billed)|pay|renew)(?: again| for)?(?: next (?:month|year))?"
     r"|(?:dont|do not|never|wont|havent|no longer) (?:need|use|used|want) it(?: any ?more)(?! \w)"
-    r"|what are you waiting for(?: \?)?|in the first place|first (?:message|e ?mail|time))"
+    r"|(?:might|may) as well|(?:glad|grateful|obliged|great|appreciate it) if you (?:could|would|did)"
+    r"|(?:wont|dont let me) keep you|(?:checking|asking)(?: with)?(?: me| us)? first|about the wait"
+    r"|(?:if|should) you need anything|what are you waiting for(?: \?)?|in the first place"
+    r"|first (?:message|e ?mail|time))"
 )
 _CONDITION = re.compile(
     r"\?|\b(?:if|unless|provid(?:ed|ing)|(?:as|so) long as|assum\w+|presum\w+|suppos(?:ing|edly)|condition(?:al)?"
@@ -49,8 +52,10 @@ _RESERVED = re.compile(
     r"|authori|sure"
     r"|certain|ready|decided|cancel|refund|switch|chang|upgrad|downgrad|clos(?:e|ing)\b|end\b|touch|ok\b|fine|right"
     r"|correct|yes|want (?:that|this|you|to (?!pay|be (?:charged|billed)|renew|continue)))\w*)\b"
-    r"|(?:^|, |(?:yes|yeah|ok|sure|actually|well|oh|so|but|is|a) )(?:no|nope|nah|not|dont|stop)(?= ,|$| thank| please)"
+    r"|\b(?:no|nope|nah|not|dont|stop)(?= ,|$| thank| please| to\b| for\b)"
 )
+_ACKNOWLEDGED = re.compile(r"\b(?:i see|understand|understood|noted|got it|makes sense|good to know|received|i saw)\b")
+_AGREED = re.compile(r"\b(?:agree|accept|approv|confirm|consent|proceed|ahead|please|fine|happy|want|do it)")
 _CONTRAST = re.compile(r"\b(?:but|however|though|although)\b")
 _ACTIONS = {
     "issue_refund": r"refund\w*|reimburs\w+|repay\w*|(?:money|{amount}|payment|it|cash) back"
@@ -68,7 +73,7 @@ _NO_REFUND = re.compile(r"\b(?:no|without a|(?:wont|dont|not) (?:get|be|expect|n
 
 
 def without_harmless(text: str) -> str:
-    return _HARMLESS.sub("please", text)
+    return _HARMLESS.sub("well", text)
 
 
 def is_reserved(text: str) -> bool:
@@ -77,6 +82,11 @@ def is_reserved(text: str) -> bool:
 
 def is_conditional(text: str) -> bool:
     return bool(_CONDITION.search(text))
+
+
+def only_acknowledges(text: str) -> bool:
+    """As "ok, I see" does, with no word of agreeing."""
+    return bool(_ACKNOWLEDGED.search(text)) and not _AGREED.search(text)
 
 
 def after_contrast(text: str) -> str | None:

@@ -10,7 +10,7 @@ from tillkeeper.domain.examples import CONSENT_LABELS, FILLER, Example
 from tillkeeper.models.classifier import Classifier
 from tillkeeper.models.letter import own_words
 from tillkeeper.models.reservations import ACTIONS
-from tillkeeper.models.training import built_in_examples
+from tillkeeper.models.training import ANSWERS, built_in_examples
 from tillkeeper.models.workspace_examples import check_count
 
 _FOLDS = 5
@@ -53,7 +53,10 @@ def teach(
 
     measured = _sample(new, _MOST_MEASURED)
     others = _sample([e for e in known if e.text.casefold() not in given], _MOST_MEASURED // 3)
-    others += _sample([e for e in built_in_examples() if "{" not in e.text and e.labels != (FILLER,)], _MOST_MEASURED)
+    others += _sample(
+        [e for e in (*built_in_examples(), *built_in_examples(ANSWERS)) if "{" not in e.text and e.labels != (FILLER,)],
+        _MOST_MEASURED,
+    )
     before, after = (right(learned, [*measured, *others]) for learned in (known, [*known, *new]))
     count = len(measured)
     folds = [set(measured[start::_FOLDS]) for start in range(min(_FOLDS, count))] if count > 1 else []

@@ -2,7 +2,7 @@
 
 import hashlib
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from random import Random
@@ -20,18 +20,19 @@ from tillkeeper.models.network import Network, packed
 from tillkeeper.models.wording import Spelling, for_encoder, plain_sentences
 
 EXAMPLES = Path(__file__).parent / "examples"
-_SHAPED_BY = "curriculum dates encoder letter lexical network spans training wording"
-_ROUNDS = 6
+ANSWERS = EXAMPLES / "consent"
+_SHAPED_BY = "agreement curriculum dates encoder letter lexical network spans training wording"
+_ROUNDS = {"intent": 6, "answer": 8}
 _KEPT_FILES = 6
 
 
-def built_in_examples() -> list[Example]:
-    paths = sorted(EXAMPLES.rglob("*.txt"))
+def built_in_examples(folder: Path = EXAMPLES) -> list[Example]:
+    paths = sorted(folder.glob("*.txt"))
     return [example for path in paths for example in parse_examples(path.read_text("utf-8"), path)]
 
 
 def trained(encoder: LocalEncoder, key: str) -> Arrays:
-    return cached("classifier", key, lambda: train(encoder, built_in_examples()), _KEPT_FILES)
+    return cached("classifier", key, lambda: train(encoder), _KEPT_FILES)
 
 
 def fingerprint(encoder: LocalEncoder) -> str:
@@ -42,15 +43,20 @@ def fingerprint(encoder: LocalEncoder) -> str:
     return digest.hexdigest()[:20]
 
 
-def train(encoder: LocalEncoder, examples: list[Example]) -> Arrays:
+def train(encoder: LocalEncoder) -> Arrays:
     encoder.encode([])  # a download or its failure comes before the progress line
     print("Training the classifier (once, about half a minute) ", end="", file=sys.stderr, flush=True)
     numbers: dict[str, int] = {}
-    exercises = [
-        Exercise(tuple(numbers.setdefault(sentence, len(numbers)) for sentence in sentences), example.labels)
-        for example in examples
-        if (sentences := plain_sentences(example.text))
-    ]
+
+    def exercises(examples: Iterable[Example]) -> list[Exercise]:
+        return [
+            Exercise(tuple(numbers.setdefault(sentence, len(numbers)) for sentence in sentences), example.labels)
+            for example in examples
+            if (sentences := plain_sentences(example.text))
+        ]
+
+    messages = exercises(built_in_examples())
+    answers = exercises(curriculum.with_asides(built_in_examples(ANSWERS)))
     spelling = Spelling.learn(numbers, encoder.knows)
     sentences = [spelling.mend(sentence) for sentence in numbers]
     vocabulary = Vocabulary.learn(sentences)
@@ -62,14 +68,12 @@ def train(encoder: LocalEncoder, examples: list[Example]) -> Arrays:
             _tick()
 
     arrays = {"words": joined(spelling.common), "features": joined(vocabulary.names), "rarity": vocabulary.weights}
-    messages = [exercise for exercise in exercises if exercise.labels[0] in INTENT_LABELS]
-    answers = [exercise for exercise in exercises if exercise.labels[0] not in INTENT_LABELS]
     tasks: list[tuple[str, tuple[str, ...], list[Exercise], Callable[[Random], Iterator[Exercise]]]] = [
         ("intent", INTENT_LABELS, messages, partial(curriculum.requests, messages)),
         ("answer", ANSWER_LABELS, answers, partial(curriculum.answers, answers, messages)),
     ]
     for task, labels, own, one_round in tasks:
-        batches = curriculum.batches(one_round, _ROUNDS, labels, list(map(len, states)))
+        batches = curriculum.batches(one_round, _ROUNDS[task], labels, list(map(len, states)))
         arrays[f"{task}.lexical"] = Lexical.train(vocabulary, features, batches, len(labels)).weights
         _tick()
         for number, parameter in enumerate(Network.train(states, batches, len(labels)).parameters):
