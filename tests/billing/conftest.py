@@ -1,21 +1,9 @@
-from datetime import timedelta
-
 import pytest
+from company import Clock
 from fake_stripe import FakeStripe
 
 from tillkeeper import testing
 from tillkeeper.stores.stripe import api
-
-
-class Calendar:
-    def __init__(self, now):
-        self.now = now
-
-    def __call__(self):
-        return self.now
-
-    def advance(self, **span):
-        self.now += timedelta(**span)
 
 
 @pytest.fixture(autouse=True)
@@ -24,13 +12,13 @@ def no_waiting(monkeypatch):
 
 
 @pytest.fixture
-def calendar():
-    return Calendar(testing.NOW)
+def clock():
+    return Clock(testing.NOW)
 
 
 @pytest.fixture
-def stripe(calendar):
-    with FakeStripe(calendar) as fake:
+def stripe(clock):
+    with FakeStripe(clock) as fake:
         yield fake.load(testing.sample_records())
 
 

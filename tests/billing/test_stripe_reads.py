@@ -21,11 +21,11 @@ def test_an_account_takes_four_requests_once_the_prices_are_known(stripe, billin
     assert len(stripe.requests) == 9
 
 
-def test_a_new_price_is_on_sale_after_a_minute(stripe, billing, calendar):
+def test_a_new_price_is_on_sale_after_a_minute(stripe, billing, clock):
     read(billing)
     stripe.add_price("plan_huge", "Huge", 9000)
     assert "plan_huge" not in on_sale(billing)
-    calendar.advance(seconds=61)
+    clock.advance(seconds=61)
     assert "plan_huge" in on_sale(billing)
 
 

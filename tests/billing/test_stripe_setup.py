@@ -11,11 +11,11 @@ from tillkeeper.testing import REFUND, WRITES, carry_out, read
 
 
 @pytest.fixture
-def start(monkeypatch, stripe, calendar):
+def start(monkeypatch, stripe, clock):
     def from_environment(key, base=stripe.url, allow_live=False):
         monkeypatch.setenv("STRIPE_API_KEY", key)
         monkeypatch.setenv("STRIPE_API_BASE", base)
-        return StripeBilling.from_environment(calendar, allow_live)
+        return StripeBilling.from_environment(clock, allow_live)
 
     return from_environment
 

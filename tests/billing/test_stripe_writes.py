@@ -48,15 +48,15 @@ def preview(billing, plan_id="plan_large"):
 @pytest.mark.parametrize("after_commit", [False, True], ids=["before", "after"])
 @pytest.mark.parametrize("how", [500, "drop"])
 def test_a_write_that_broke_is_unknown_and_happens_once_when_sent_a_day_later(
-    stripe, billing, calendar, action, after_commit, how
+    stripe, billing, clock, action, after_commit, how
 ):
     stripe.fail(ANY_WRITE, how, after_commit=after_commit)
     with pytest.raises(BillingUnavailable):
         carry_out(billing, action)
-    calendar.advance(hours=25)
+    clock.advance(hours=25)
     assert (billing.find_receipt(action) is not None) == (effects(billing) == ONCE[action.id])
     receipt = carry_out(billing, action)
-    calendar.advance(hours=25)
+    clock.advance(hours=25)
     assert carry_out(billing, action) == billing.find_receipt(action) == receipt
     assert effects(billing) == ONCE[action.id]
 
@@ -127,10 +127,10 @@ def test_a_refund_in_another_currency_than_the_charges_is_refused(billing):
         billing.issue_refund(replace(REFUND, currency="JPY"))
 
 
-def test_an_upgrade_bills_its_preview_with_tax_even_days_after_the_quote(stripe, billing, calendar):
+def test_an_upgrade_bills_its_preview_with_tax_even_days_after_the_quote(stripe, billing, clock):
     stripe.tax_percent = 20
     assert preview(billing) == 5400
-    calendar.advance(days=2)
+    clock.advance(days=2)
     billing.change_plan(replace(UPGRADE, amount=5400))
     assert read(billing).charges[-1].amount == 5400
 
@@ -169,13 +169,13 @@ def test_a_customer_who_pays_by_invoice_is_upgraded_before_paying(stripe, billin
     assert (subscription(billing).plan_id, read(billing).invoices[-1].amount_due) == ("plan_large", 4500)
 
 
-def test_a_declined_upgrade_fails_for_good_and_keeps_the_waiting_downgrade(stripe, billing, calendar):
+def test_a_declined_upgrade_fails_for_good_and_keeps_the_waiting_downgrade(stripe, billing, clock):
     billing.change_plan(DOWNGRADE)
     before, stripe.card_works = subscription(billing), False
     receipt = billing.change_plan(UPGRADE)
     stripe.card_works = True
     stripe.pay(receipt.reference)
-    calendar.advance(hours=25)
+    clock.advance(hours=25)
     assert receipt.status == "failed"
     assert billing.change_plan(UPGRADE) == billing.find_receipt(UPGRADE) == receipt
     assert (subscription(billing), len(read(billing).charges)) == (before, 4)
