@@ -17,7 +17,7 @@ class StripeExport:
     def complete(self, values: Record, cells: Cells) -> None:
         if self._table == "charges":
             if self._dispute and not values.get("disputed"):
-                values["disputed"] = "true" if any(cells[header].strip("0.,") for header in self._dispute) else "false"
+                values["disputed"] = "true" if "".join(map(cells.__getitem__, self._dispute)).strip("0.,") else "false"
             if values.get("status") == "succeeded" and self._get(cells, "captured").lower() in ("false", "no", "0"):
                 values["status"] = "pending"
 

@@ -51,7 +51,7 @@ class Upsert:
             self._lock(table, ids)
         stored = by_id(self._db, table, ids)
         rows = [merged(table, staged, stored.get(record_id)) for staged, record_id in zip(batch, ids, strict=True)]
-        if stored and not self._newer:
+        if stored and not self._newer and table in ("customers", "subscriptions", "charges"):
             rows = self._newest(table, rows, batch, stored)
         if stored:  # a repeated import is mostly rows that need nothing
             news = [(row, staged) for row, staged in zip(rows, batch, strict=True) if row != stored.get(row["id"])]
