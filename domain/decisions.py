@@ -35,6 +35,14 @@ class Finding:
     mode: Mode = "auto"
     say: str = ""  # for the customer
     citations: Sequence[Citation] = ()
+    unasked: bool = False  # the request was about another charge, and the rule took this one in
+
+
+def actions_of(findings: Sequence[Finding]) -> list[Action]:
+    """Each action once, and money first, so that a subscription is only ended on a refund's receipt."""
+    every = [action for finding in findings for action in finding.actions]
+    once = [action for n, action in enumerate(every) if action not in every[:n]]
+    return sorted(once, key=lambda action: action.name != "issue_refund")
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,10 +58,7 @@ class Decision:
 
     @property
     def actions(self) -> list[Action]:
-        """Each action once, and money first, so that a subscription is only ended on a refund's receipt."""
-        every = [action for finding in self.findings for action in finding.actions]
-        once = [action for n, action in enumerate(every) if action not in every[:n]]
-        return sorted(once, key=lambda action: action.name != "issue_refund")
+        return actions_of(self.findings)
 
     @property
     def rules(self) -> list[RuleRef]:

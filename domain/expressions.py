@@ -12,6 +12,7 @@ from cel_expr_python import cel
 from tillkeeper.domain.errors import did_you_mean
 from tillkeeper.domain.facts import Facts
 from tillkeeper.domain.money import share, to_minor
+from tillkeeper.domain.slips import slips
 
 INT, STRING, BOOL = cel.Type.INT, cel.Type.STRING, cel.Type.BOOL
 CEL_TYPES = {"int": INT, "money": INT, "bool": BOOL, "string": STRING, "date": STRING, "list": cel.Type.List(STRING)}
@@ -48,6 +49,12 @@ def _money(amount: int | str) -> int:
     return to_minor(amount, _facts.get()["request.currency"])
 
 
+def _share(amount: int, part: int, whole: int) -> int:
+    if whole <= 0:
+        raise Unknown(f"share() cannot divide by {whole}")
+    return share(amount, part, whole)
+
+
 def _days_since(on: str) -> int:
     return (date.fromisoformat(_facts.get()["request.date"]) - date.fromisoformat(on)).days
 
@@ -57,7 +64,7 @@ FUNCTIONS: dict[str, list[tuple[Callable[..., int], list[cel.Type]]]] = {
     "refunds_within": [(_refunds_within, [INT, STRING]), (lambda days: len(_refunds(days)), [INT])],
     "money": [(_money, [INT]), (_money, [STRING])],
     "days_since": [(_days_since, [STRING])],
-    "share": [(share, [INT, INT, INT])],
+    "share": [(_share, [INT, INT, INT])],
     "min": [(min, [INT, INT])],
     "max": [(max, [INT, INT])],
 }
@@ -104,10 +111,16 @@ class Language:
         if program.return_type() != CEL_TYPES[kind]:
             wanted = "true or false" if kind == "bool" else 'a whole number of minor units, such as money("9.50")'
             raise ValueError(f'"{text}" must be {wanted}')
+        if slip := next(slips(text, self.facts), None):
+            raise ValueError(slip)
         return Expression(text, frozenset(re.findall(r"\w+\.\w+", text)) & frozenset(self.facts), program)
 
     def _explain(self, error: str) -> str:
         if named := re.search(r"undeclared reference to '(.+?)'", error):
             what = "fact" if "." in named[1] else "name"
             return f'unknown {what} "{named[1]}"{did_you_mean(named[1], [*self.facts, *FUNCTIONS])}'
+        if "overload" in error and "double" in error:
+            return 'rules count in whole numbers: write an amount as money("9.50"), and a half as share(amount, 1, 2)'
+        if unfit := re.search(r"overload for '[_@]*(.+?)_?' applied to '\((.*?)\)'", error):
+            return f'"{unfit[1]}" cannot be used on {unfit[2].replace(", ", " and ") or "nothing"}'
         return re.sub(r"^.*?<input>:\d+:\d+: ", "", error.splitlines()[0])

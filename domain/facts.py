@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from tillkeeper.domain.money import to_minor
-from tillkeeper.domain.records import Account, Charge, Invoice, Plan, Refund, Subscription, same_sum
+from tillkeeper.domain.records import ENDED, Account, Charge, Invoice, Plan, Refund, Subscription, same_sum
 from tillkeeper.domain.requests import Request
 from tillkeeper.domain.time import day, days_between, whole_months_between
 
@@ -20,6 +20,7 @@ FACTS = {
     "request.currency": "string",
     "requester.email": "string",
     "requester.role": "string",
+    "requester.is_account_holder": "bool",
     "customer.id": "string",
     "customer.tier": "string",
     "customer.region": "string",
@@ -36,6 +37,7 @@ FACTS = {
     "charge.is_duplicate": "bool",
     "charge.is_bank_hold": "bool",
     "charge.is_latest": "bool",
+    "charge.is_renewal": "bool",
     "charge.for_subscription": "bool",
     "charge.after_subscription_ended": "bool",
     "invoice.billing_reason": "string",
@@ -45,6 +47,8 @@ FACTS = {
     "subscription.interval": "string",
     "subscription.quantity": "int",
     "subscription.unit_amount": "money",
+    "subscription.age_days": "int",
+    "subscription.period_start": "date",
     "subscription.period_end": "date",
     "subscription.days_left": "int",
     "subscription.days_in_period": "int",
@@ -63,6 +67,14 @@ FACTS = {
     "proposal.refund": "money",
     "proposal.credit": "money",
     "proposal.invoice": "money",
+}
+FROM_HISTORY = frozenset({"charge.is_renewal", "subscription.age_days"})  # these need all of a customer's charges
+INTERVALS = ("month", "year", "week", "day")  # or, from Stripe, such as "3 months"
+CHOICES = {
+    "charge.status": ("succeeded", "pending", "failed"),
+    "subscription.status": ("active", "trialing", "past_due", "unpaid", "paused", "incomplete", *ENDED),
+    "subscription.interval": INTERVALS,
+    "new_plan.interval": INTERVALS,
 }
 OWNERS = ("customer", "subscription", "charge", "invoice", "plan")  # the records that can carry a declared fact
 FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
@@ -84,6 +96,7 @@ def gather(
         "request.currency": currency,
         "requester.email": request.requester.get("email") or None,
         "requester.role": request.requester.get("role") or None,
+        "requester.is_account_holder": _same_address(request.requester.get("email"), account.customer.email),
         "customer.id": account.customer.id,
         "customer.tier": account.customer.tier,
         "customer.region": account.customer.region,
@@ -101,6 +114,7 @@ def gather(
         facts |= _of_charge(charge, invoice, account, asked)
     if subscription:
         facts |= _of_subscription(subscription, plan, datetime.fromisoformat(request.priced_at or request.asked_at))
+        facts |= _of_history(subscription, charge, account, asked)
     if new_plan := account.get(Plan, request.plan_id):
         facts |= _of_new_plan(new_plan, plan)
     records = dict(zip(OWNERS, (account.customer, subscription, charge, invoice, plan), strict=True))
@@ -108,6 +122,10 @@ def gather(
         owner, _, column = name.partition(".")
         facts[name] = _declared(getattr(records[owner], "extra", {}), column, kind, currency)
     return {name: value for name, value in facts.items() if value is not None}
+
+
+def _same_address(one: str | None, other: str | None) -> bool | None:
+    return one.strip().lower() == other.strip().lower() if one and other else None
 
 
 def _has_twins(account: Account, active_plans: list[str | None]) -> bool | None:
@@ -167,6 +185,7 @@ def _of_subscription(subscription: Subscription, plan: Plan | None, priced: date
         "subscription.interval": plan and plan.interval,
         "subscription.quantity": subscription.quantity,
         "subscription.unit_amount": subscription.unit_amount,
+        "subscription.period_start": current and start and day(start).isoformat(),
         "subscription.period_end": current and day(current).isoformat(),
         "subscription.days_left": current and days_between(since, current),
         "subscription.days_in_period": start and end and days_between(start, end),
@@ -174,6 +193,21 @@ def _of_subscription(subscription: Subscription, plan: Plan | None, priced: date
         "subscription.cancel_at_period_end": subscription.cancel_at_period_end,
         "plan.name": plan and plan.name,
         "plan.amount": plan and plan.amount,
+    }
+
+
+def _of_history(subscription: Subscription, charge: Charge | None, account: Account, asked: datetime) -> Facts:
+    paid = (c for c in account.charges if c.status not in ("pending", "failed"))
+    # A payment whose invoice is not on record may have been this subscription's first.
+    first = next(
+        (c for c in paid if account.subscription_of(c) is subscription or not account.get(Invoice, c.invoice_id)), None
+    )
+    if first is None or first.status is None or not account.subscription_of(first):
+        return {}
+    renewal = charge and first.created_at < charge.created_at and first.invoice_id != charge.invoice_id
+    return {
+        "subscription.age_days": days_between(first.created_at, asked) if account.complete else None,
+        "charge.is_renewal": renewal if renewal or account.complete else None,
     }
 
 

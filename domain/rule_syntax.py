@@ -14,14 +14,14 @@ from tillkeeper.domain.money import to_minor
 from tillkeeper.domain.requests import KINDS
 from tillkeeper.domain.rules import CHANGES_A_SUBSCRIPTION, MODES, PARAMETERS, TOPICS, Rule, Step
 
-DECIDING = ("request", "when", "priority", "mode", "cite")
+DECIDING = ("request", "when", "priority", "mode", "cite", "unstated")
 KEYS = {
-    "do": (*DECIDING, "confirm", "say"),
+    "do": (*DECIDING, "confirm", "say", "all_charges"),
     "decline": DECIDING,
     "explain": DECIDING,
     "hand_off": (*DECIDING, "say"),
-    "require_approval": ("when", "amount", "over", "lapse_hours", "approvers"),
-    "note": ("about", "when"),
+    "require_approval": ("when", "amount", "over", "lapse_hours", "approvers", "unstated"),
+    "note": ("about", "when", "unstated"),
 }
 PLACEHOLDER = re.compile(r"\{(\w+\.\w+)\}")
 
@@ -44,9 +44,13 @@ def parse_rule(block: RuleBlock, document: Document, language: Language, own_act
             raise PolicyError(f"{document.path}:{lines.get(key, block.line)}: {error}") from None
     if fault := _incomplete(kinds, fields, values):
         raise PolicyError(f"{document.path}:{block.line}: {fault}")
-    fields["confirm"] = fields.get("confirm") or _changes_a_subscription(fields)
+    fields["confirm"] = bool(fields.get("confirm") or fields.get("all_charges") or _changes_a_subscription(fields))
     section = next(section for section in document.sections if section.id == block.section)
-    return Rule(document, section, block.line, block.source, kinds[0], **fields)
+    rule = Rule(document, section, block.line, block.source, kinds[0], **fields)
+    early = sorted(fact for each in rule.expressions for fact in each.facts if fact.startswith("proposal."))
+    if early and rule.kind != "require_approval":
+        raise PolicyError(f'{rule.place}: {early[0]} is known only in a rule with "require_approval"')
+    return rule
 
 
 def _load(block: RuleBlock, document: Document) -> tuple[dict[str, Any], dict[str, int]]:
@@ -56,6 +60,8 @@ def _load(block: RuleBlock, document: Document) -> tuple[dict[str, Any], dict[st
         line = block.line + getattr(getattr(error, "problem_mark", None), "line", 0)
         hint = 'put quotes around a value that starts with "!" or "{", or holds ": "'
         raise PolicyError(f"{document.path}:{line}: {getattr(error, 'problem', error)} ({hint})") from None
+    except ValueError as error:  # what YAML took for a date or a number
+        raise PolicyError(f"{document.path}:{block.line}: {error} (put quotes around the value)") from None
     if not isinstance(values, dict):
         raise PolicyError(f'{document.path}:{block.line}: a rule is made of "key: value" lines')
     lines: dict[str, int] = {}
@@ -80,6 +86,10 @@ def _incomplete(kinds: list[str], fields: dict[str, Any], values: dict[str, Any]
         return '"amount" and "over" go together'
     if fields.get("confirm") is False and _changes_a_subscription(fields):
         return 'a customer always confirms a change to a subscription: remove "confirm: false"'
+    if fields.get("all_charges") and all(step.name != "issue_refund" for step in fields["steps"]):
+        return '"all_charges" needs an issue_refund'
+    if fields.get("all_charges") and fields.get("confirm") is False:
+        return 'a customer always confirms a refund of charges that they did not name: remove "confirm: false"'
     return None
 
 
@@ -98,6 +108,8 @@ class _Reader:
             "approvers": ("approvers", lambda value: _whole(value, 1)),
             "mode": ("mode", lambda value: _among(value, MODES, "mode")),
             "confirm": ("confirm", _flag),
+            "all_charges": ("all_charges", _flag),
+            "unstated": ("unstated", lambda value: [str(v) for v in _list(value)]),
             "cite": ("cite", lambda value: [str(v) for v in _list(value)]),
             "over": ("over", _limits),
             "do": ("steps", self._steps),
@@ -125,13 +137,15 @@ class _Reader:
         _among(name, (*PARAMETERS, *self._own_actions), "action")
         if not isinstance(parameters, dict):
             raise ValueError(f"write the parameters of {name} like {{at: now}}")
+        if str(parameters.get("amount")).count("(") > str(parameters.get("amount")).count(")"):
+            raise ValueError("a bracket is left open; between { and }, put quotes around an amount that has commas")
         for parameter in parameters:
             _among(parameter, PARAMETERS.get(name, ()), f"parameter of {name}")
         if name in CHANGES_A_SUBSCRIPTION and "at" not in parameters:
             raise ValueError(f'{name} needs "at: now" or "at: period_end"')
         if name == "credit_account" and "amount" not in parameters:
             raise ValueError('credit_account needs an "amount"')
-        if isinstance(parameters.get("amount"), int | float) and parameters["amount"]:
+        if re.fullmatch(r"[\d.]*[1-9][\d.]*", str(parameters.get("amount"))):
             raise ValueError(f'write a fixed amount as money("{parameters["amount"]}")')
         later = _among(parameters["at"], ("now", "period_end"), "time") == "period_end" if "at" in parameters else None
         if later and "amount" in parameters:

@@ -4,12 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from hashlib import sha256
 
-from tillkeeper.domain.billing import Action
-from tillkeeper.domain.decisions import Citation, Finding, Outcome, Review, RuleRef
+from tillkeeper.domain.decisions import Citation, Finding, Outcome, Review, RuleRef, actions_of
 from tillkeeper.domain.documents import Document, Handbook
 from tillkeeper.domain.errors import PolicyError, did_you_mean
 from tillkeeper.domain.expressions import Language, Unknown
-from tillkeeper.domain.facts import FACTS, OWNERS, TYPES, Facts
+from tillkeeper.domain.facts import FACTS, FROM_HISTORY, OWNERS, TYPES, Facts
 from tillkeeper.domain.money import display
 from tillkeeper.domain.planning import plan_actions
 from tillkeeper.domain.requests import ABOUT_A_CHARGE
@@ -30,7 +29,7 @@ class Rulebook:
         self.problems = list(handbook.problems)
         self.declared = self._declared_facts()
         arguments = {f"args.{name}": kind for args in (own_actions or {}).values() for name, kind in args.items()}
-        self._language = Language(FACTS | self.declared | arguments)
+        self.language = Language(FACTS | self.declared | arguments)
         self.rules = list(self._read_rules(own_actions or {}))
         self.wordings = {sha256(rule.wording.encode()).hexdigest()[:16]: rule.wording for rule in self.rules}
         digests = {wording: digest for digest, wording in self.wordings.items()}
@@ -40,21 +39,40 @@ class Rulebook:
             )
             for rule in self.rules
         }
+        self._ranked: dict[str, list[Rule]] = {}
+        for rule in sorted(self.rules, key=lambda rule: -rule.priority):
+            for kind in set(rule.requests):
+                self._ranked.setdefault(kind, []).append(rule)
+        self._all_charges = {rule.place for rule in self.rules if rule.all_charges}
+        self.needs_history = bool(self._all_charges) or any(
+            each.facts & FROM_HISTORY for rule in self.rules for each in rule.expressions
+        )
 
-    def for_request(self, kind: str) -> list[Rule]:
-        return sorted((rule for rule in self.rules if kind in rule.requests), key=lambda rule: -rule.priority)
+    def for_request(self, kind: str) -> Sequence[Rule]:
+        """The highest priority first."""
+        return self._ranked.get(kind, ())
 
-    def weigh(self, facts: Facts) -> list[tuple[Rule, bool | Unknown]]:
+    def takes_all_charges(self, finding: Finding) -> bool:
+        return finding.outcome == "act" and finding.rule is not None and finding.rule.place in self._all_charges
+
+    def weigh(self, facts: Facts) -> Iterator[tuple[Rule, bool | Unknown]]:
         """Each rule in force for this request, the highest priority first, and whether it holds."""
         on = policy_day(facts)
         rules = (rule for rule in self.for_request(facts["request.kind"]) if rule.document.in_force(on))
-        return [(rule, _holds(rule, facts)) for rule in rules]
+        return ((rule, _holds(rule, facts)) for rule in rules)
 
     def judge(self, facts: Facts) -> Finding:
-        weighed = self.weigh(facts)
-        winner = next((rule for rule, holds in weighed if holds is True), None)
-        for rule, holds in weighed:
-            if holds is False or (winner and (rule.priority < winner.priority or rule.outcome == winner.outcome)):
+        winner: Rule | None = None
+        rivals = []
+        for rule, holds in self.weigh(facts):
+            if winner and rule.priority < winner.priority:
+                break
+            if holds is True and winner is None:
+                winner = rule
+            elif holds is not False:
+                rivals.append((rule, holds))
+        for rule, holds in rivals:
+            if winner and rule.outcome == winner.outcome:
                 continue
             doubt = f"conflicts with {winner.place}" if winner and holds is True else f"cannot be judged: {holds}"
             return Finding("hand_off", facts, f"The rule at {rule.place} ({rule.section.id}) {doubt}.")
@@ -66,24 +84,27 @@ class Rulebook:
             reason = f"The rule at {winner.place} ({winner.section.id}) cannot be carried out: {error}."
             return Finding("hand_off", facts, reason, self._refs[winner.place])
 
-    def review(self, facts: Facts, actions: Sequence[Action], today: date) -> Review | None:
-        """What today's approval rules ask of these actions. A rule that cannot be judged asks for a person."""
+    def review(self, findings: Sequence[Finding], today: date) -> Review | None:
+        """What today's approval rules ask of these findings. A rule that cannot be judged asks for a person."""
+        actions = actions_of(findings)
 
         def total(name: str) -> int:
             return sum(action.amount or 0 for action in actions if action.name == name)
 
-        facts = facts | {
+        whole = {
+            "customer.refunds": findings[0].facts["customer.refunds"],  # a later finding's include this proposal's
             "proposal.actions": [action.name for action in actions],
             "proposal.refund": total("issue_refund"),
             "proposal.credit": total("credit_account"),
             "proposal.invoice": total("change_plan"),
         }
+        cases = [finding.facts | whole for finding in findings]
         mixed = len({action.currency for action in actions if action.amount}) > 1
         rules = [
             rule
             for rule in self.rules
-            if rule.kind == "require_approval" and rule.document.in_force(today) and _holds(rule, facts) is not False
-            if mixed or not _within_limit(rule, facts)
+            if rule.kind == "require_approval" and rule.document.in_force(today)
+            if any(_holds(rule, facts) is not False and (mixed or not _within_limit(rule, facts)) for facts in cases)
         ]
         if not rules:
             return None
@@ -128,7 +149,7 @@ class Rulebook:
 
     def _fill(self, sentence: str, facts: Facts) -> str:
         def shown(name: str) -> str:
-            kind = self._language.facts[name]
+            kind = self.language.facts[name]
             if name not in facts or (kind == "money" and "request.currency" not in facts):
                 raise Unknown(f"{name} is unknown")
             if kind == "money":
@@ -158,7 +179,7 @@ class Rulebook:
         for document in self.handbook.documents:
             for block in document.rules:
                 try:
-                    rule = parse_rule(block, document, self._language, own_actions)
+                    rule = parse_rule(block, document, self.language, own_actions)
                 except PolicyError as error:
                     self.problems.append(str(error))
                     continue

@@ -47,6 +47,7 @@ class Rule:
     priority: int = 0
     steps: Sequence[Step] = ()
     confirm: bool = False
+    all_charges: bool = False  # it also takes in the subscription's other charges that it allows
     mode: Mode | None = None  # None: the workspace's default
     say: str = ""
     cite: Sequence[str] = ()
@@ -55,6 +56,7 @@ class Rule:
     over: Mapping[str, int] = field(default_factory=dict)  # minor units, by currency
     lapse_hours: int | None = None
     approvers: int = 1
+    unstated: Sequence[str] = ()  # numbers that the prose leaves out on purpose
 
     @property
     def place(self) -> str:
@@ -63,7 +65,7 @@ class Rule:
     @property
     def outcome(self) -> tuple[object, ...]:
         """Two rules agree when this is equal."""
-        return self.kind, [step.meaning for step in self.steps], self.confirm, self.mode
+        return self.kind, [step.meaning for step in self.steps], self.confirm, self.all_charges, self.mode
 
     @property
     def expressions(self) -> list[Expression]:

@@ -27,7 +27,7 @@ class Controls:
     def review(self, decision: Decision) -> Review | None:
         """Call it in the transaction that reserves the actions, or two refunds could each fit under the cap."""
         in_force = self.policy.current()
-        by_rules = in_force.rulebook.review(decision.findings[0].facts, decision.actions, day(self.clock()))
+        by_rules = in_force.rulebook.review(decision.findings, day(self.clock()))
         causes = {
             f"An exception, proposed by {decision.request.staff or decision.request.by}.": decision.request.actions,
             "The rule runs as a draft.": decision.mode == "draft" and not decision.request.actions,

@@ -16,6 +16,7 @@ from tillkeeper.domain.rules import CHANGES_A_SUBSCRIPTION, GIVES_MONEY, Step
 from tillkeeper.stores.ledger import HOLDING, Ledger, Past
 from tillkeeper.stores.policy import Policy
 from tillkeeper.tools.actions import Registry, subject_of
+from tillkeeper.tools.lookups import read_account
 
 
 class Eligibility:
@@ -31,13 +32,23 @@ class Eligibility:
         past = [entry for entry in self._ledger.past(request.customer_id) if entry.proposal_id != apart_from]
         if request.kind == EXCEPTION:
             return [self._exception(request, account, rulebook, past)]
-        promised = [entry.action for entry in past if entry.status in HOLDING]
-        findings = []
-        for charge in _charges(request, account):
+        if rulebook.needs_history and not account.complete:
+            account = read_account(self._billing, request.customer_id, recent=None)
+        held = [entry.action for entry in past if entry.status in HOLDING]
+        findings: list[Finding] = []
+
+        def weigh(charge: Charge | None) -> Finding:
+            promised = [*held, *(action for finding in findings for action in finding.actions)]
             facts = gather(request, account, charge, rulebook.declared, _as_refunds(promised, request))
             finding = _nothing_to_do(request, account, charge, facts, past) or rulebook.judge(facts)
-            findings.append(self._checked(finding, request, account, past))
-            promised += findings[-1].actions
+            return self._checked(finding, request, account, past)
+
+        for charge in _charges(request, account):
+            findings.append(weigh(charge))
+        for first in [finding for finding in findings if rulebook.takes_all_charges(finding)][:1]:
+            for other in map(weigh, _other_charges(first, findings, account)):
+                if other.outcome == "act" and other.rule == first.rule:
+                    findings.append(replace(other, unasked=True))
         acting = [finding for finding in findings if finding.outcome == "act"]
         groups = [acting] * bool(acting) + [[finding] for finding in findings if finding.outcome != "act"]
         return [Decision(_narrowed(request, group), group) for group in groups]
@@ -94,6 +105,14 @@ def _charges(request: Request, account: Account) -> Sequence[Charge | None]:
     subscription = account.get(Subscription, request.subscription_id)
     paid = [c for c in account.charges if c.status == "succeeded" and not account.original_of(c)]
     return [c for c in paid if not subscription or account.subscription_of(c) == subscription][-1:] or [None]
+
+
+def _other_charges(first: Finding, weighed: Sequence[Finding], account: Account) -> list[Charge]:
+    """Those of the same subscription, the latest first."""
+    subscription = account.get(Subscription, first.facts.get("subscription.id"))
+    known = {finding.facts.get("charge.id") for finding in weighed}
+    others = [charge for charge in reversed(account.charges) if charge.id not in known and account.refundable(charge)]
+    return [charge for charge in others if subscription and account.subscription_of(charge) is subscription]
 
 
 def _narrowed(request: Request, findings: Sequence[Finding]) -> Request:

@@ -12,6 +12,7 @@ PLAN = "subscriptions.plan_id plans."
 PERIOD = "subscriptions.period_end"
 # The columns behind each built-in fact, beyond those that are never blank.
 SOURCES = {
+    "requester.is_account_holder": "customers.email",
     "customer.tier": "customers.tier",
     "customer.region": "customers.region",
     "customer.refunds": "refunds.created_at refunds.reason",
@@ -22,6 +23,7 @@ SOURCES = {
     "charge.disputed": "charges.disputed",
     "charge.is_duplicate": "charges.invoice_id charges.status",
     "charge.is_bank_hold": "charges.status",
+    "charge.is_renewal": "charges.invoice_id charges.status invoices.id",
     "charge.for_subscription": "charges.invoice_id invoices.id",
     "charge.after_subscription_ended": "charges.invoice_id invoices.id subscriptions.status",
     "invoice.billing_reason": "invoices.billing_reason",
@@ -30,6 +32,8 @@ SOURCES = {
     "subscription.interval": f"{PLAN}interval",
     "subscription.quantity": "subscriptions.quantity",
     "subscription.unit_amount": f"subscriptions.unit_amount {PLAN}currency",
+    "subscription.age_days": "charges.invoice_id charges.status invoices.id",
+    "subscription.period_start": f"subscriptions.period_start {PERIOD}",
     "subscription.period_end": PERIOD,
     "subscription.days_left": PERIOD,
     "subscription.whole_months_left": PERIOD,
