@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from tillkeeper.domain.errors import InvalidInput, NotFound
 from tillkeeper.domain.money import to_minor
 from tillkeeper.domain.rules import Mode
+from tillkeeper.stores.postgres_url import without_password
 
 FILE = "tillkeeper.toml"
 
@@ -24,6 +25,12 @@ def _minor(amounts: dict[str, Decimal]) -> dict[str, int]:
 Amounts = Annotated[dict[str, Annotated[Decimal, Field(ge=0)]], AfterValidator(_minor)]  # read as minor units
 
 
+def _no_password(url: str) -> str:
+    if url and without_password(url) != url:
+        raise ValueError("leave the password out of the URL, and give it in PGPASSWORD or ~/.pgpass")
+    return url
+
+
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
@@ -35,12 +42,19 @@ class ControlSettings(Section):
     reviewer_limits: dict[str, Amounts] = {}
 
 
+class ServerSettings(Section):
+    requests_a_minute: int = Field(default=12_000, ge=1)  # for each credential
+    messages_a_minute: int = Field(default=30, ge=1)  # for each customer
+    price_per_million_tokens: Decimal | None = Field(default=None, ge=0)  # in US dollars, for the overview
+
+
 class Settings(Section):
     billing: Literal["manual", "sandbox", "stripe", "own"] = "manual"
-    database: str | None = None
+    database: Annotated[str, AfterValidator(_no_password)] | None = None
     encoder: str | None = None
     webhook: str | None = None
     controls: ControlSettings = Field(default_factory=ControlSettings)
+    server: ServerSettings = Field(default_factory=ServerSettings)
 
 
 def read_settings(folder: Path) -> Settings:
