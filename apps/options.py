@@ -1,4 +1,4 @@
-"""What the commands share: `--desk`, which may stand before or after a command's name."""
+"""What the commands share: `--by`, and `--desk`, which may stand before or after a command's name."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,6 +22,7 @@ desk_option = click.option(
     callback=_remember,
     help="The workspace folder (default: this one).",
 )
+by_option = click.option("--by", required=True, metavar="NAME", help="Who is responsible, for the audit.")
 
 
 def workspace() -> Path:

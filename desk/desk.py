@@ -11,6 +11,7 @@ from langchain_core.runnables import Runnable
 from langgraph.checkpoint.base import BaseCheckpointSaver
 
 from tillkeeper import workspace
+from tillkeeper.databases import open_checkpoints, open_database
 from tillkeeper.domain import time
 from tillkeeper.domain.billing import Billing
 from tillkeeper.domain.documents import Passage, Scope
@@ -18,15 +19,18 @@ from tillkeeper.domain.errors import InvalidInput
 from tillkeeper.domain.records import Customer
 from tillkeeper.graphs.as_node import as_node
 from tillkeeper.graphs.builder import Builder
+from tillkeeper.graphs.drawing import Drawing
 from tillkeeper.graphs.guarded import TicketGraph
 from tillkeeper.graphs.support import support_graph
+from tillkeeper.graphs.trace import steps
 from tillkeeper.nodes.state import TicketState
 from tillkeeper.queues import Approvals, Handoffs, ManualActions
 from tillkeeper.settings import read_settings
+from tillkeeper.stores.postgres_url import without_password
 from tillkeeper.stores.schema import migrate
 from tillkeeper.tick import Tick, tick
 from tillkeeper.tools.actions import ActionKind
-from tillkeeper.wiring import open_checkpoints, open_database, wire
+from tillkeeper.wiring import wire
 
 if TYPE_CHECKING:
     from tillkeeper.stores.records.report import ImportReport
@@ -77,6 +81,8 @@ class Desk:
         settings = {"billing": billing if isinstance(billing, str) else "own"}
         if settings["billing"] not in ("manual", "sandbox", "stripe", "own"):
             raise InvalidInput(f'billing must be "manual", "sandbox", "stripe" or your own object, not "{billing}"')
+        if options.get("database"):
+            settings["database"] = without_password(options["database"])
         workspace.lay_out(Path(path), settings, blank=blank)
         try:
             return cls(path, **options)
@@ -104,6 +110,11 @@ class Desk:
     def tick(self) -> Tick:
         """Do all that is due: lapses, reconciliation and unfinished tickets. Safe to run at any time, from anywhere."""
         return tick(self.graph)
+
+    def draw(self, ticket_id: str | None = None) -> Drawing:
+        """The graph, with the path that a ticket took lit up. It shows in a notebook, and is drawn locally."""
+        path = [step.node for step in steps(self.graph, self.tickets.get(ticket_id).id)] if ticket_id else []
+        return Drawing(self.graph, path)
 
     def search(self, query: str, k: int = 3, *, tier: str | None = None, region: str | None = None) -> list[Passage]:
         """The best passages in force today that a customer may read."""

@@ -1,10 +1,9 @@
 """The one place where the desk's parts are put together."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, cast
-
-from langgraph.checkpoint.base import BaseCheckpointSaver
+from typing import cast
 
 from tillkeeper.domain.billing import Billing
 from tillkeeper.domain.errors import InvalidInput
@@ -15,7 +14,6 @@ from tillkeeper.models.reranker import LocalReranker
 from tillkeeper.nodes.parts import Parts, TurnRecords
 from tillkeeper.nodes.templates import Templates
 from tillkeeper.settings import Settings
-from tillkeeper.stores.checkpoints import Checkpoints
 from tillkeeper.stores.database import Database
 from tillkeeper.stores.embedded_billing import EmbeddedBilling
 from tillkeeper.stores.episodes import Episodes
@@ -25,6 +23,7 @@ from tillkeeper.stores.outbox import Outbox
 from tillkeeper.stores.policies.search import PolicySearch
 from tillkeeper.stores.policies.shelf import Shelf
 from tillkeeper.stores.policy import Policy
+from tillkeeper.stores.publications import Publications
 from tillkeeper.stores.sqlite import SqliteDatabase
 from tillkeeper.stores.switch import Switch
 from tillkeeper.stores.tickets import Tickets
@@ -33,15 +32,6 @@ from tillkeeper.tools.controls import Controls
 from tillkeeper.tools.eligibility import Eligibility
 from tillkeeper.tools.gate import Gate
 from tillkeeper.tools.till import Till
-from tillkeeper.workspace import DATABASE
-
-
-def open_database(folder: Path, url: str | None) -> Database:
-    return SqliteDatabase(folder / DATABASE)
-
-
-def open_checkpoints(db: Database) -> BaseCheckpointSaver[Any]:
-    return Checkpoints(db)
 
 
 def wire(
@@ -54,6 +44,9 @@ def wire(
 ) -> Parts:
     shelf = Shelf(folder / "policies", folder / ".cache")
     policy = Policy(shelf, {kind.name: kind.arguments for kind in own_actions}, settings.controls.default_mode)
+    if not isinstance(db, SqliteDatabase):
+        controls = json.dumps([settings.billing, dict(settings.controls)], sort_keys=True, default=repr)
+        policy.publications = Publications(db, clock, controls)
     encoder = LocalEncoder(settings.encoder)
     gate = _gate(settings, db, clock, policy, _billing(billing, db, clock, policy), own_actions, billing == "manual")
     return Parts(
@@ -69,7 +62,7 @@ def wire(
 
 
 def _billing(choice: str | Billing, db: Database, clock: Clock, policy: Policy) -> Billing:
-    sample_rules = any(rule.document.sample for rule in policy.rulebook.rules)
+    sample_rules = policy.rulebook.has_sample_rules
     if choice in ("manual", "sandbox"):
         return EmbeddedBilling(db, clock)
     if choice == "stripe":
@@ -110,6 +103,8 @@ def _gate(
         handoffs=handoffs,
         outbox=outbox,
         eligibility=Eligibility(policy, billing, ledger, registry),
-        controls=Controls(policy, ledger, switch, clock, chosen.lapse_hours, cap, limits),
+        controls=Controls(
+            policy, ledger, switch, clock, getattr(billing, "live", False), chosen.lapse_hours, cap, limits
+        ),
         till=Till(db, clock, billing, ledger, handoffs, outbox, switch, registry, manual),
     )

@@ -115,6 +115,9 @@ class Order:
     tracking: str | None = None
 
 
+Record = Charge | Invoice | Refund | Order | Subscription
+
+
 @dataclass(frozen=True)
 class Account:
     """One customer's records, and nobody else's. Dated records are in order, the oldest first."""
@@ -128,10 +131,14 @@ class Account:
     orders: Sequence[Order] = ()
     complete: bool = True  # False when older charges, invoices or orders were left out
 
+    @property
+    def records(self) -> list[Record]:
+        return [*self.charges, *self.invoices, *self.refunds, *self.orders, *self.subscriptions]
+
     @cached_property
     def _by_id(self) -> dict[tuple[type, str], object]:
-        records = (*self.plans, *self.subscriptions, *self.invoices, *self.charges, *self.refunds, *self.orders)
-        index: dict[tuple[type, str], object] = {(type(record), record.id): record for record in records}
+        index: dict[tuple[type, str], object] = {(type(r), r.id): r for r in self.records}
+        index |= {(Plan, plan.id): plan for plan in self.plans}
         return {(Invoice, invoice.number): invoice for invoice in self.invoices if invoice.number} | index
 
     @cached_property

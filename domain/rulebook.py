@@ -1,6 +1,7 @@
 """A handbook's rules, applied to facts. Every rule for the request is weighed; search plays no part."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import date
 from hashlib import sha256
 
@@ -8,13 +9,11 @@ from tillkeeper.domain.decisions import Citation, Finding, Outcome, Review, Rule
 from tillkeeper.domain.documents import Document, Handbook
 from tillkeeper.domain.errors import PolicyError, did_you_mean
 from tillkeeper.domain.expressions import Language, Unknown
-from tillkeeper.domain.facts import FACTS, FROM_HISTORY, OWNERS, TYPES, Facts
-from tillkeeper.domain.money import display
+from tillkeeper.domain.facts import FACTS, FROM_HISTORY, OWNERS, TYPES, Facts, shown
 from tillkeeper.domain.planning import plan_actions
 from tillkeeper.domain.requests import ABOUT_A_CHARGE
 from tillkeeper.domain.rule_syntax import PLACEHOLDER, parse_rule
 from tillkeeper.domain.rules import Mode, Rule
-from tillkeeper.domain.time import spoken
 
 OwnActions = Mapping[str, Mapping[str, str]]  # a user's write tools: each argument's type
 NO_RULE = "No rule covers this request."
@@ -47,6 +46,10 @@ class Rulebook:
         self.needs_history = bool(self._all_charges) or any(
             each.facts & FROM_HISTORY for rule in self.rules for each in rule.expressions
         )
+
+    @property
+    def has_sample_rules(self) -> bool:
+        return any(rule.document.sample for rule in self.rules)
 
     def for_request(self, kind: str) -> Sequence[Rule]:
         """The highest priority first."""
@@ -119,8 +122,9 @@ class Rulebook:
         """What the handbook wants customers told whenever a reply touches the topic."""
         for rule in self.rules:
             public = topic in rule.about and rule.document.in_force(today) and not rule.document.staff_only
-            if public and _holds(rule, facts) is True and set(PLACEHOLDER.findall(rule.text)) <= facts.keys():
-                yield self._fill(rule.text, facts), _citation(rule.document, rule.section.id)
+            if public and _holds(rule, facts) is True:
+                with suppress(Unknown):
+                    yield self._fill(rule.text, facts), _citation(rule.document, rule.section.id)
 
     def _finding(self, rule: Rule, facts: Facts) -> Finding:
         told = rule.text if rule.kind in ("decline", "explain") else rule.say
@@ -148,15 +152,10 @@ class Rulebook:
         return [_citation(rule.document, rule.section.id), *others]
 
     def _fill(self, sentence: str, facts: Facts) -> str:
-        def shown(name: str) -> str:
-            kind = self.language.facts[name]
-            if name not in facts or (kind == "money" and "request.currency" not in facts):
-                raise Unknown(f"{name} is unknown")
-            if kind == "money":
-                return display(facts[name], facts["request.currency"])
-            return spoken(facts[name]) if kind == "date" else str(facts[name])
-
-        return PLACEHOLDER.sub(lambda found: shown(found[1]), sentence)
+        try:
+            return PLACEHOLDER.sub(lambda found: shown(found[1], facts, self.language.facts), sentence)
+        except KeyError as error:
+            raise Unknown(f"{error.args[0]} is unknown") from None
 
     def _declared_facts(self) -> dict[str, str]:
         declared: dict[str, str] = {}

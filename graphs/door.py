@@ -44,7 +44,7 @@ def read_letter(parts: Parts, ticket_id: str, given: object) -> Letter:
         check_owner(ticket, customer_id)
     messages = _newest(given["messages"])
     # The quote that the customer had in front of them: the one that a button names, or the one that is open now.
-    quote_id = messages[-1].additional_kwargs.get("quote_id") or (ticket and ticket.question or {}).get("quote_id")
+    quote_id = messages[-1].additional_kwargs.get("quote_id") or ((ticket and ticket.question) or {}).get("quote_id")
     detail = {
         "requester": _requester(given.get("requester")),
         "quote_id": quote_id and check_id(quote_id, "quote_id"),

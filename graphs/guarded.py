@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Iterator
 from contextvars import Context
-from typing import Any, cast
+from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import ensure_config
@@ -13,6 +13,7 @@ from langgraph.types import Command
 
 from tillkeeper.domain.errors import InvalidInput
 from tillkeeper.graphs.door import Letter, check_id, read_letter
+from tillkeeper.graphs.drawing import Drawing
 from tillkeeper.graphs.runs import Run, Runs
 from tillkeeper.nodes.parts import Parts
 
@@ -53,7 +54,11 @@ class TicketGraph(CompiledStateGraph[Any, Any, Any, Any]):
 
     def carry_on(self, ticket_id: str, given: Any = None) -> dict[str, Any]:
         """`invoke` on the ticket's own thread, even when called from inside a node of another graph."""
-        return cast(dict[str, Any], Context().run(self.invoke, given, {"configurable": {"thread_id": ticket_id}}))
+        return Context().run(lambda: dict(self.invoke(given, {"configurable": {"thread_id": ticket_id}})))
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
+        """LangGraph would send the graph to a web service to be drawn."""
+        return Drawing(self)._repr_mimebundle_()
 
     def _admit(
         self, given: Any, config: RunnableConfig | None

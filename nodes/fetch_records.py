@@ -1,14 +1,14 @@
 """Answer look-ups from the records, and find the charge, subscription and plan that a request is about."""
 
 from tillkeeper.domain.money import display
-from tillkeeper.domain.records import Account, Plan, Subscription
+from tillkeeper.domain.records import Account, Plan, Record, Subscription
 from tillkeeper.domain.requests import ABOUT_A_CHARGE, ABOUT_A_SUBSCRIPTION, KINDS
 from tillkeeper.nodes.draft import Draft
 from tillkeeper.nodes.parts import Parts
 from tillkeeper.nodes.state import Ask, TicketState, Update
 from tillkeeper.nodes.statements import look_up
 from tillkeeper.tools import matching
-from tillkeeper.tools.lookups import Record, Records
+from tillkeeper.tools.lookups import Records
 
 MAX_OPTIONS = 8
 

@@ -5,13 +5,13 @@ from datetime import datetime
 
 from tillkeeper.domain.facts import Facts
 from tillkeeper.domain.money import display
-from tillkeeper.domain.records import Account, Charge, Invoice, Order, Plan, Refund, Subscription
+from tillkeeper.domain.records import Account, Charge, Invoice, Order, Plan, Record, Refund, Subscription
 from tillkeeper.domain.time import spoken
 from tillkeeper.nodes.draft import Draft
 from tillkeeper.nodes.recall import tell_history, tell_open_refunds
 from tillkeeper.nodes.state import Ask
 from tillkeeper.tools import matching
-from tillkeeper.tools.lookups import Record, Records
+from tillkeeper.tools.lookups import Records
 
 MOST = 5  # records described in one reply
 
@@ -137,9 +137,9 @@ def _invoice(draft: Draft, account: Account, invoice: Invoice, kind: str, *, wit
         draft.say("invoice_description", description=invoice.description.rstrip("."))
     subscription = account.get(Subscription, invoice.subscription_id)
     plan = account.get(Plan, subscription.plan_id) if subscription else None
-    if subscription and plan and (seats := subscription.quantity or 0) > 1 and (price := subscription.unit_amount):
-        if seats * price == invoice.amount - (invoice.tax or 0) + (invoice.discount or 0):
-            draft.say("invoice_seats", quantity=seats, plan=plan.name, price=money(price))
+    seats, price = (subscription.quantity or 0, subscription.unit_amount or 0) if subscription else (0, 0)
+    if plan and seats > 1 and seats * price == invoice.amount - (invoice.tax or 0) + (invoice.discount or 0):
+        draft.say("invoice_seats", quantity=seats, plan=plan.name, price=money(price))
     for part, amount in (("discount", invoice.discount), ("tax", invoice.tax)):
         if amount:
             draft.say(f"invoice_{part}", amount=money(amount))

@@ -118,7 +118,8 @@ class Checkpoints(BaseCheckpointSaver[int]):
 
     def _saved(self, row: Row) -> CheckpointTuple:
         place = row["thread_id"], row["ns"]
-        sql = "SELECT * FROM checkpoint_writes WHERE thread_id = ? AND ns = ? AND checkpoint_id = ? ORDER BY task_id, slot"
+        sql = """SELECT * FROM checkpoint_writes WHERE thread_id = ? AND ns = ? AND checkpoint_id = ?
+                 ORDER BY task_id, slot"""
         tasks = self._db.query(sql, [*place, row["id"]])
         writes = [(task["task_id"], channel, value) for task in tasks for channel, value in self._unpack(task["body"])]
         checkpoint, metadata = self._unpack(row["body"])

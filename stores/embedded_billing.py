@@ -12,6 +12,7 @@ from tillkeeper.domain.time import Clock, stamp
 from tillkeeper.stores import record_rows as typed
 from tillkeeper.stores.database import Database, Row, marks, to_json
 
+RECORDS_LOCK = "records"  # an action and an import each read rows and then write them, so they take turns
 DATED_BY = {"charges": "created_at", "invoices": "issued_at", "orders": "placed_at"}
 
 
@@ -32,7 +33,7 @@ class EmbeddedBilling:
         plans = {row["id"]: typed.plan(row) for row in self._db.query("SELECT * FROM plans ORDER BY id")}
         subscriptions = self._db.query("SELECT * FROM subscriptions WHERE customer_id = ? ORDER BY id", [customer_id])
         refunds = self._db.query("SELECT * FROM refunds WHERE customer_id = ? ORDER BY created_at, id", [customer_id])
-        ordered = {t: sorted(rows[t].values(), key=lambda row: (row[DATED_BY[t]], row["id"])) for t in DATED_BY}  # noqa: B023
+        ordered = {t: sorted(rows[t].values(), key=lambda row: (row[DATED_BY[t]], row["id"])) for t in DATED_BY}
         return Account(
             customer=typed.customer(customer),
             plans=list(plans.values()),
@@ -48,14 +49,15 @@ class EmbeddedBilling:
         )
 
     def find_customers(self, email: str) -> list[Customer]:
-        rows = self._db.query("SELECT * FROM customers WHERE lower(email) = lower(?) ORDER BY id", [email.strip()])
+        wanted = email.strip().encode().lower().decode()  # only A to Z, as lower() treats the column in both databases
+        rows = self._db.query("SELECT * FROM customers WHERE lower(email) = ? ORDER BY id", [wanted])
         return [typed.customer(row) for row in rows if row["email"]]
 
     def preview_plan_change(self, subscription: Subscription, plan: Plan, at: datetime) -> int | None:
         return None
 
     def issue_refund(self, action: Action) -> Receipt:
-        with self._db.transaction(lock=action.customer_id):
+        with self._db.transaction(lock=RECORDS_LOCK):
             charge = self._own("charges", action.charge_id, action)
             earlier = self._db.query("SELECT * FROM refunds WHERE charge_id = ? AND status <> 'failed'", [charge["id"]])
             left = typed.charge(charge).amount - sum(typed.refund(row).amount for row in earlier)
@@ -75,7 +77,7 @@ class EmbeddedBilling:
             return self._note(action, charge, f"re_{action.id}")
 
     def credit_account(self, action: Action) -> Receipt:
-        with self._db.transaction(lock=action.customer_id):
+        with self._db.transaction(lock=RECORDS_LOCK):
             customer = self._db.one("SELECT id, balance FROM customers WHERE id = ?", [action.customer_id])
             if customer is None or not action.amount or not action.currency:
                 raise BillingRefused(f"customer {action.customer_id} cannot be credited")
@@ -84,7 +86,7 @@ class EmbeddedBilling:
             return self._note(action, customer, f"cr_{action.id}")
 
     def change_plan(self, action: Action) -> Receipt:
-        with self._db.transaction(lock=action.customer_id):
+        with self._db.transaction(lock=RECORDS_LOCK):
             subscription = self._running(action)
             plan = self._db.one("SELECT * FROM plans WHERE id = ?", [action.plan_id])
             if plan is None:
@@ -110,7 +112,7 @@ class EmbeddedBilling:
             return self._note(action, subscription, f"in_{action.id}")
 
     def cancel_subscription(self, action: Action) -> Receipt:
-        with self._db.transaction(lock=action.customer_id):
+        with self._db.transaction(lock=RECORDS_LOCK):
             subscription, now = self._running(action), stamp(self._clock())
             changes = (
                 {"cancel_at_period_end": "true"} if action.at_period_end else {"status": "canceled", "ended_at": now}

@@ -113,7 +113,8 @@ def check_owner(ticket: Ticket, customer_id: str | None) -> None:
 
 
 def _ticket(row: Row) -> Ticket:
-    return Ticket(**row | {"busy": bool(row["busy"]), "question": json.loads(row["question"] or "null")})
+    parsed: Row = {"busy": bool(row["busy"]), "question": json.loads(row["question"] or "null")}
+    return Ticket(**row | parsed)
 
 
 def _message(row: Row) -> Message:

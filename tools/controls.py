@@ -20,6 +20,7 @@ class Controls:
     ledger: Ledger
     switch: Switch
     clock: Clock
+    live: bool  # the billing system holds real money
     lapse_hours: int = 48
     daily_refund_cap: Limits | None = None
     reviewer_limits: Mapping[str, Limits] = field(default_factory=dict)
@@ -33,6 +34,7 @@ class Controls:
             "The rule runs as a draft.": decision.mode == "draft" and not decision.request.actions,
             "Automatic actions are stopped.": self.switch.stopped,
             f"The policy has a fault: {''.join(in_force.problems[:1])}": in_force.problems,
+            "The sample company's rules are in the workspace.": self.live and in_force.rulebook.has_sample_rules,
             "Today's cap on automatic refunds is reached.": self._over_the_cap(decision),
             "The same was done for this customer before.": self._repeats_own_tool(decision),
         }

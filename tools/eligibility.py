@@ -9,7 +9,7 @@ from tillkeeper.domain.decisions import Decision, Finding
 from tillkeeper.domain.expressions import Unknown
 from tillkeeper.domain.facts import Facts, gather
 from tillkeeper.domain.planning import plan_action
-from tillkeeper.domain.records import Account, Charge, Plan, Refund, Subscription
+from tillkeeper.domain.records import Account, Charge, Invoice, Plan, Refund, Subscription
 from tillkeeper.domain.requests import ABOUT_A_CHARGE, EXCEPTION, Request
 from tillkeeper.domain.rulebook import Rulebook
 from tillkeeper.domain.rules import CHANGES_A_SUBSCRIPTION, GIVES_MONEY, Step
@@ -28,7 +28,7 @@ class Eligibility:
 
         `apart_from` is a proposal that is being checked again, and so must not stand in its own way.
         """
-        rulebook = self._policy.rulebook
+        rulebook = self._policy.agreed()
         past = [entry for entry in self._ledger.past(request.customer_id) if entry.proposal_id != apart_from]
         if request.kind == EXCEPTION:
             return [self._exception(request, account, rulebook, past)]
@@ -87,12 +87,15 @@ class Eligibility:
                 return _instead(finding, "hand_off", f"{action.name} needs a person: {fault}.")
             if repeat := _repeat(finding, action, account, earlier):
                 return _instead(finding, "moot", repeat)
-        return replace(finding, actions=[self._priced(action, request, account) for action in finding.actions])
+        actions = [self._priced(action, request, account) for action in finding.actions]
+        if any((action.amount or 0) < 0 for action in actions):
+            return _instead(finding, "hand_off", "The billing system would give money back for this change.")
+        return replace(finding, actions=actions)
 
     def _priced(self, action: Action, request: Request, account: Account) -> Action:
         action = replace(action, priced_at=request.priced_at or request.asked_at)
         subscription, plan = account.get(Subscription, action.subscription_id), account.get(Plan, action.plan_id)
-        if subscription and plan and action.amount is not None:
+        if subscription and plan and action.amount:
             amount = self._billing.preview_plan_change(subscription, plan, datetime.fromisoformat(action.priced_at))
             return action if amount is None else replace(action, amount=amount)
         return action
@@ -172,6 +175,11 @@ def _needs_judgement(action: Action, account: Account, earlier: list[Past]) -> s
     original = charge and account.original_of(charge)
     if original and (original.disputed or account.refunded(original)):
         return f"{original.id}, the first payment of the same invoice, is refunded or disputed"
+    invoice = account.get(Invoice, charge.invoice_id) if charge and original else None
+    if charge and invoice:
+        paid = [c for c in account.charges_on(invoice.id) if c.status == "succeeded"]
+        if sum(c.amount for c in paid[: paid.index(charge) + 1]) <= invoice.amount:
+            return f"{charge.id} looks like an instalment: {invoice.id} was not yet paid in full"
     return None
 
 

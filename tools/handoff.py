@@ -37,6 +37,6 @@ def _summary(gate: Gate, ticket_id: str, reason: str) -> str:
 def _line(proposal: Proposal) -> str:
     request = proposal.decision.request
     about = ", ".join(filter(None, [*request.charge_ids, request.subscription_id]))
-    states = [entry.status for entry in proposal.entries] or ["not done"] * len(proposal.actions)
+    states: list[str] = [entry.status for entry in proposal.entries] or ["not done"] * len(proposal.actions)
     actions = "".join(f"; {describe(a)}: {state}" for a, state in zip(proposal.actions, states, strict=True))
     return f"{request.kind}{f' ({about})' * bool(about)}: {proposal.status}{actions}"

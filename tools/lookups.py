@@ -6,10 +6,9 @@ from typing import TypeVar
 
 from tillkeeper.domain.billing import Billing
 from tillkeeper.domain.errors import NotFound
-from tillkeeper.domain.records import Account, Charge, Invoice, Order, Refund, Subscription
+from tillkeeper.domain.records import Account, Charge, Invoice, Order, Record, Refund, Subscription
 
 RECENT = 20  # charges, invoices and orders read at first; older ones only when a ticket turns out to need them
-Record = Charge | Invoice | Refund | Order | Subscription
 T = TypeVar("T")
 
 
@@ -50,7 +49,7 @@ class Records:
     def find(self, reference: str) -> list[Record]:
         """The records that an id names, however it is spaced or cased, or by its digits alone."""
         if not self.account.complete and not any(r.id == reference for r in _named(self.account, reference)):
-            known = [record.id for record in (*self.account.charges, *self.account.invoices, *self.account.orders)]
+            known = [record.id for record in self.account.records]
             self.account = read_account(self._billing, self.account.customer.id, [reference, *known])
         return self.search(lambda account: _named(account, reference))
 
@@ -71,9 +70,7 @@ def plain(reference: str) -> str:
 
 
 def _named(account: Account, reference: str) -> list[Record]:
-    records: list[Record] = [*account.charges, *account.invoices, *account.refunds, *account.orders]
-    records += account.subscriptions
-    wanted = plain(reference)
+    records, wanted = account.records, plain(reference)
     names = [
         (record, plain(name)) for record in records for name in (record.id, getattr(record, "number", None)) if name
     ]

@@ -6,10 +6,10 @@ from decimal import Decimal
 from typing import TypeVar
 
 from tillkeeper.domain.money import to_major
-from tillkeeper.domain.records import Account, Charge, Invoice, Plan, Refund, Subscription
+from tillkeeper.domain.records import Account, Charge, Invoice, Plan, Record, Refund, Subscription
 from tillkeeper.domain.time import day
 from tillkeeper.domain.understanding import Mentions
-from tillkeeper.tools.lookups import Record, Records, plain
+from tillkeeper.tools.lookups import Records, plain
 
 Dated = TypeVar("Dated", Charge, Invoice, Refund)
 
@@ -25,7 +25,7 @@ def strange_reference(account: Account, mentions: Mentions) -> str | None:
     def prefix(reference: str) -> str:
         return re.split(r"[^a-z]", reference.casefold())[0]
 
-    ours = {prefix(record.id) for record in (*account.charges, *account.invoices, *account.refunds)}
+    ours = {prefix(record.id) for record in account.records if isinstance(record, Charge | Invoice | Refund)}
     others = (ref for ref in mentions["ids"] if plain(ref) != plain(account.customer.id))
     return next((ref for ref in others if not ours or prefix(ref) in ours), None)
 
