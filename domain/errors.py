@@ -24,6 +24,10 @@ class PolicyError(InvalidInput):
     """A policy document cannot be used. The message starts with its file and line."""
 
 
+class OutOfStep(TillkeeperError):
+    """This process's rules are not the ones that its team has published, so it decides nothing."""
+
+
 class StorageError(TillkeeperError):
     """The database is full, locked or out of reach."""
 

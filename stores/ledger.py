@@ -102,7 +102,7 @@ class Ledger:
         return Proposal(proposal_id, ticket_id, decision, status, now)
 
     def keep_wordings(self, wordings: Mapping[str, str]) -> None:
-        for digest, wording in wordings.items():
+        for digest, wording in sorted(wordings.items()):  # in one order, or two first uses could deadlock
             self._db.insert("wordings", {"digest": digest, "wording": wording})
 
     def wording(self, digest: str) -> str:

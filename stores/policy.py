@@ -8,6 +8,7 @@ from tillkeeper.domain.errors import PolicyError
 from tillkeeper.domain.rulebook import OwnActions, Rulebook
 from tillkeeper.domain.rules import Mode
 from tillkeeper.stores.policies.shelf import Shelf
+from tillkeeper.stores.publications import Publications
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +21,7 @@ class InForce:
 class Policy:
     def __init__(self, shelf: Shelf, own_actions: OwnActions, default_mode: Mode) -> None:
         self.shelf, self.own_actions, self.default_mode = shelf, own_actions, default_mode
+        self.publications: Publications | None = None  # on PostgreSQL, where each machine has its own files
         self._lock = threading.Lock()
         rulebook = Rulebook(shelf.current(), own_actions, default_mode)
         if rulebook.problems:
@@ -40,6 +42,13 @@ class Policy:
     @property
     def rulebook(self) -> Rulebook:
         return self.current().rulebook
+
+    def agreed(self) -> Rulebook:
+        """The rulebook to decide by. Raises `OutOfStep` if the team has published another."""
+        rulebook = self.rulebook
+        if self.publications:
+            self.publications.check(rulebook.handbook)
+        return rulebook
 
     def facts_needed(self) -> set[str]:
         rules = self.rulebook.rules

@@ -45,6 +45,8 @@ def _version(db: Database, dialect: str, newest: int) -> int:
 def _run(db: Database, script: str, dialect: str) -> None:
     for name, spelling in TYPES[dialect].items():
         script = script.replace(name, spelling)
+    if dialect == "postgres":  # ids and times sort by their bytes, as in SQLite, whatever the server's locale
+        script = re.sub(r"\bTEXT\b", 'TEXT COLLATE "C"', script)
     for statement in re.split(r";\n", script):
         if statement.strip():
             db.execute(statement)

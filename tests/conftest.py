@@ -1,7 +1,22 @@
 import pytest
 from company import Clock
+from databases import SERVER, fresh_url
 
 from tillkeeper import Desk
+
+
+@pytest.fixture(autouse=True, scope="session")
+def workspaces_on_the_chosen_database():
+    """See databases.py. A test that passes `database=None` keeps the embedded one."""
+    create = Desk.create.__func__
+
+    def create_on_server(cls, path, **options):
+        return create(cls, path, **options if "database" in options else options | {"database": fresh_url()})
+
+    with pytest.MonkeyPatch.context() as patch:
+        if SERVER:
+            patch.setattr(Desk, "create", classmethod(create_on_server))
+        yield
 
 
 @pytest.fixture

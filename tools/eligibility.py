@@ -155,7 +155,7 @@ def _nothing_to_do(
 
 
 def _instead(finding: Finding, outcome: str, reason: str) -> Finding:
-    return Finding("moot" if outcome == "moot" else "hand_off", finding.facts, reason, finding.rule)
+    return Finding("moot" if outcome == "moot" else "hand_off", finding.facts, reason, finding.rule, overruled=True)
 
 
 def _paid(earlier: list[Past]) -> int:

@@ -1,7 +1,8 @@
 """The one transaction of an import."""
 
 from tillkeeper.domain.errors import InvalidInput
-from tillkeeper.stores.database import Database, marks
+from tillkeeper.stores.database import Database
+from tillkeeper.stores.embedded_billing import RECORDS_LOCK
 from tillkeeper.stores.records.amounts import in_currency
 from tillkeeper.stores.records.bulk import in_bulk
 from tillkeeper.stores.records.columns import Record
@@ -22,7 +23,7 @@ class Upsert:
         self._repriced = False
 
     def run(self) -> None:
-        with self._db.transaction(lock="import", durable=True):
+        with self._db.transaction(lock=RECORDS_LOCK, durable=True):
             for table in ORDER:
                 with in_bulk(self._db, table, self._likely_writes(table)):
                     for batch in self._staging.batches(table):
@@ -47,8 +48,6 @@ class Upsert:
 
     def _rows(self, table: str, batch: list[Staged]) -> None:
         ids = [staged.values["id"] for staged in batch]
-        if table in ("customers", "subscriptions"):
-            self._lock(table, ids)
         stored = by_id(self._db, table, ids)
         rows = [merged(table, staged, stored.get(record_id)) for staged, record_id in zip(batch, ids, strict=True)]
         if stored and not self._newer and table in ("customers", "subscriptions", "charges"):
@@ -67,10 +66,6 @@ class Upsert:
         self._repriced |= table == "plans" and bool(changed)
         if table == "charges":
             self._follow({row["id"]: row for row in changed}, batch)
-
-    def _lock(self, table: str, ids: list[str]) -> None:
-        """Where writers run side by side, keep an action from changing these rows between our read and our write."""
-        self._db.execute(f"UPDATE {table} SET extra = extra WHERE id IN ({marks(ids)})", ids)
 
     def _newest(self, table: str, rows: list[Record], batch: list[Staged], stored: dict[str, Record]) -> list[Record]:
         changes = changes_to(self._db, stored) if table in ("customers", "subscriptions") else {}

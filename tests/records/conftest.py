@@ -2,13 +2,13 @@ from datetime import UTC, datetime
 from itertools import count
 
 import pytest
+from databases import fresh_database
 
 from tillkeeper.domain.billing import Action
 from tillkeeper.stores.embedded_billing import EmbeddedBilling
 from tillkeeper.stores.records.exporting import export_tables
 from tillkeeper.stores.records.importing import import_files, import_tables
 from tillkeeper.stores.schema import migrate
-from tillkeeper.stores.sqlite import SqliteDatabase
 
 
 class Books:
@@ -16,7 +16,7 @@ class Books:
 
     def __init__(self, folder):
         folder.mkdir()
-        self.folder, self.db = folder, SqliteDatabase(folder / "desk.db")
+        self.folder, self.db = folder, fresh_database(folder / "desk.db")
         migrate(self.db)
         self.billing = EmbeddedBilling(self.db, lambda: datetime(2026, 3, 10, 12, tzinfo=UTC))
         self._ids = count(1)
