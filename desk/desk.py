@@ -24,6 +24,7 @@ from tillkeeper.graphs.guarded import TicketGraph
 from tillkeeper.graphs.support import support_graph
 from tillkeeper.graphs.trace import steps
 from tillkeeper.nodes.state import TicketState
+from tillkeeper.patterns import Patterns
 from tillkeeper.queues import Approvals, Handoffs, ManualActions
 from tillkeeper.settings import read_settings
 from tillkeeper.stores.postgres_url import without_password
@@ -71,6 +72,7 @@ class Desk:
             gate.tickets,
         )
         self.automation = gate.controls.switch
+        self.memory, self.patterns = self.parts.memory, Patterns(self.db)
         self.approvals, self.handoffs = Approvals(self.graph), Handoffs(self.graph)
         self.manual = ManualActions(self.graph)
 

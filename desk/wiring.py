@@ -16,9 +16,9 @@ from tillkeeper.nodes.templates import Templates
 from tillkeeper.settings import Settings
 from tillkeeper.stores.database import Database
 from tillkeeper.stores.embedded_billing import EmbeddedBilling
-from tillkeeper.stores.episodes import Episodes
 from tillkeeper.stores.handoffs import HandoffStore
 from tillkeeper.stores.ledger import Ledger
+from tillkeeper.stores.memory.memory import Memory
 from tillkeeper.stores.outbox import Outbox
 from tillkeeper.stores.policies.search import PolicySearch
 from tillkeeper.stores.policies.shelf import Shelf
@@ -56,7 +56,7 @@ def wire(
         search=PolicySearch(shelf, encoder, folder / ".cache", folder / "examples", reranker=LocalReranker()),
         records=TurnRecords(gate.billing),
         gate=gate,
-        episodes=Episodes(db, clock),
+        memory=Memory(db, clock, encoder, gate.billing),
         templates=Templates(folder / "replies.toml"),
     )
 

@@ -6,6 +6,7 @@ from typing import cast
 from tillkeeper.domain.requests import ABOUT_A_CHARGE, KINDS
 from tillkeeper.domain.understanding import Classification, Mentions
 from tillkeeper.nodes.draft import Draft
+from tillkeeper.nodes.pins import pinned, pointer
 from tillkeeper.nodes.recall import last_problem
 from tillkeeper.nodes.state import Ask
 from tillkeeper.tools import matching
@@ -35,6 +36,8 @@ def new_asks(
     draft: Draft, text: str, reading: Classification, intents: Sequence[str], carried: Ask | None
 ) -> list[Ask]:
     ask = with_mentions(carried or _blank(draft.turn["at"]), reading, replace=False)
+    if not draft.turn["first"] and (how := pointer(text)):
+        ask["pointer"] = how
     records = draft.parts.records.of(draft.turn)
     kinds = list(dict.fromkeys(_settled(draft, intent, reading, records, ask) for intent in intents))
     if "alarm" in kinds:
@@ -81,7 +84,7 @@ def _settled(draft: Draft, intent: str, reading: Classification, records: Record
         return "charged_after_cancel" if late and not account.live_subscriptions else intent
     fault = "duplicate_charge" if doubled else "charged_after_cancel" if late else None
     about_money = sum(reading["guesses"].get(kind, 0.0) for kind in (*ABOUT_A_CHARGE, "explain_charge"))
-    named = matching.charges_of(account, matching.named(records, ask))
+    named = matching.charges_of(account, matching.named(records, ask) or pinned(draft, records, ask, intent))
     meant = named or ([] if ask["ids"] else matching.narrow(account.charges, ask)[-1:] or latest)
     at_fault = any(charge.invoice_id == other.invoice_id for charge in meant for other in doubled or late)
     if fault and at_fault:

@@ -5,6 +5,7 @@ from tillkeeper.domain.records import Account, Plan, Record, Subscription
 from tillkeeper.domain.requests import ABOUT_A_CHARGE, ABOUT_A_SUBSCRIPTION, KINDS
 from tillkeeper.nodes.draft import Draft
 from tillkeeper.nodes.parts import Parts
+from tillkeeper.nodes.pins import ask_which, pin, pinned
 from tillkeeper.nodes.state import Ask, TicketState, Update
 from tillkeeper.nodes.statements import look_up
 from tillkeeper.tools import matching
@@ -39,7 +40,7 @@ def _ask_what(ask: Ask, draft: Draft) -> list[Ask]:
 
 
 def _handle(ask: Ask, draft: Draft, records: Records) -> list[Ask]:
-    found = matching.named(records, ask)
+    found = matching.named(records, ask) or pinned(draft, records, ask, ask["kind"])
     if not found and ask["kind"] not in (*ABOUT_A_SUBSCRIPTION, "subscription_status", "ticket_history"):
         order = next(iter(ask["ids"]), None) if ask["kind"] == "order_status" else None
         if reference := order or matching.strange_reference(records.account, ask):
@@ -50,11 +51,14 @@ def _handle(ask: Ask, draft: Draft, records: Records) -> list[Ask]:
         return look_up(ask, draft, records, found)
     if ask["kind"] in ABOUT_A_SUBSCRIPTION:
         return _find_subscription(ask, draft, records, found)
+    if not ask["ids"] and (asked := ask_which(draft, ask, found)) is not None:
+        return asked
     charges = matching.charges_meant(ask["kind"], records, ask, matching.charges_of(records.account, found))
     if not charges and ask["kind"] in ABOUT_A_CHARGE:
         draft.say("nothing_to_refund")
         draft.hand_off("records", "The customer writes about a charge, and the records show none.")
         return []
+    pin(draft, records.account, charges if ask["kind"] in ABOUT_A_CHARGE else ())
     return [{**ask, "charge_ids": [charge.id for charge in charges]}]
 
 
@@ -73,6 +77,7 @@ def _find_subscription(ask: Ask, draft: Draft, records: Records, found: list[Rec
         names = [draft.templates.render("subscription_option", plan=o["name"], id=o["id"]) for o in listed]
         text = draft.templates.render("ask_subscription", options=draft.templates.join(names, "or"))
         return draft.ask_about(ask, "subscription", text, tries=2, options=listed)
+    pin(draft, account, options)
     ask = {**ask, "subscription_id": options[0].id}
     needs_plan = ask["kind"] == "change_plan" and options[0].live and "plan_id" not in ask
     return _find_plan(ask, draft, account, options[0]) if needs_plan else [ask]

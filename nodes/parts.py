@@ -8,7 +8,7 @@ from tillkeeper.domain.time import Clock
 from tillkeeper.models.classifier import Classifier
 from tillkeeper.nodes.state import Turn
 from tillkeeper.nodes.templates import Templates
-from tillkeeper.stores.episodes import Episodes
+from tillkeeper.stores.memory.memory import Memory
 from tillkeeper.stores.policies.search import PolicySearch
 from tillkeeper.stores.policy import Policy
 from tillkeeper.tools.gate import Gate
@@ -47,5 +47,5 @@ class Parts:
     search: PolicySearch
     records: TurnRecords
     gate: Gate  # and, through it, the ledger, the tickets and the hand-offs
-    episodes: Episodes
+    memory: Memory
     templates: Templates = field(repr=False)

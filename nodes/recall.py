@@ -5,7 +5,7 @@ from tillkeeper.domain.requests import ABOUT_A_CHARGE
 from tillkeeper.domain.time import spoken
 from tillkeeper.nodes.draft import Draft
 from tillkeeper.nodes.outcomes import offer, tell, tell_done
-from tillkeeper.stores.episodes import Episode
+from tillkeeper.stores.memory.episodes import Episode
 
 PROBLEMS = ("duplicate_charge", "charged_after_cancel", "payment_failed", "explain_charge")
 
@@ -54,7 +54,7 @@ def tell_open_refunds(draft: Draft) -> bool:
 
 
 def _episodes(draft: Draft) -> list[Episode]:
-    return draft.parts.episodes.recall(draft.turn["customer_id"] or "")
+    return draft.parts.memory.episodes.recall(draft.turn["customer_id"] or "")
 
 
 def _known(proposals: list[Proposal]) -> list[Proposal]:

@@ -34,6 +34,8 @@ class Ask(Mentions):
     asked_at: str
     text: NotRequired[str]  # of a policy question
     tries: NotRequired[int]  # questions that the customer has been asked about it
+    pointer: NotRequired[str]  # how its words point back at a pinned record
+    charge_id: NotRequired[str]  # the one that the customer picked from a list
     charge_ids: NotRequired[list[str]]
     subscription_id: NotRequired[str]
     plan_id: NotRequired[str]
@@ -51,6 +53,7 @@ class Outgoing(TypedDict, total=False):
     withdraw: bool
     told: dict[str, int]  # the version of each proposal that the lines report
     topics: list[str]
+    pins: dict[str, list[str]]  # the records that the lines speak of, by kind
     silent: bool
 
 
@@ -77,4 +80,5 @@ class TicketState(TicketOutput):
     evidence: dict[str, Any]  # what the last step looked at, for `tillkeeper show`
 
 
+CARRIED = ("customer_id", "turn", "agenda")  # what a paused ticket needs of its checkpoint
 Update = dict[str, Any]

@@ -8,6 +8,7 @@ from tillkeeper.domain.money import display
 from tillkeeper.domain.records import Account, Charge, Invoice, Order, Plan, Record, Refund, Subscription
 from tillkeeper.domain.time import spoken
 from tillkeeper.nodes.draft import Draft
+from tillkeeper.nodes.pins import pin
 from tillkeeper.nodes.recall import tell_history, tell_open_refunds
 from tillkeeper.nodes.state import Ask
 from tillkeeper.tools import matching
@@ -32,6 +33,7 @@ def look_up(ask: Ask, draft: Draft, records: Records, found: Sequence[Record]) -
     found = found or _latest(kind, ask, draft, records)
     if not found:
         draft.hand_off("records", f"The records hold nothing that answers the customer's {kind.replace('_', ' ')}.")
+    pin(draft, records.account, found[:MOST])
     for record in found[:MOST]:
         _state(draft, account, record, kind)
         draft.paragraph()

@@ -25,3 +25,8 @@ class Episodes:
         """The latest first."""
         sql = "SELECT ticket_id, topic, at FROM episodes WHERE customer_id = ? ORDER BY seq DESC LIMIT ?"
         return [Episode(**row) for row in self._db.query(sql, [customer_id, limit])]
+
+    def topics(self, ticket_id: str) -> list[str]:
+        """In the order in which they first came up."""
+        sql = "SELECT topic FROM episodes WHERE ticket_id = ? ORDER BY seq"
+        return [row["topic"] for row in self._db.query(sql, [ticket_id])]

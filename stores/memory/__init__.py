@@ -1,0 +1,1 @@
+"""What the desk remembers: of a ticket, of a customer, and across customers."""
