@@ -16,7 +16,7 @@ from tillkeeper.models.scorer import Passage
 _PERIOD_END = re.compile(
     r"\bend of (?:the|this|my|our|your) (?:\w+ ){0,2}(?:period|month|year|term|cycle)|\bperiods? end"
 )
-_SURE, _SURE_BESIDE_ASSENT, _SURE_OF_NO = 0.9, 0.75, 0.6
+_SURE, _SURE_BESIDE_ASSENT, _SURE_OF_NO = 0.85, 0.7, 0.6
 _DOUBT, _DOUBT_BESIDE_AN_ORDER = 0.4, 0.5
 _SMALL_TALK = 0.9
 _LONGEST_YES = 15  # sentences

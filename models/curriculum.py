@@ -34,9 +34,9 @@ def requests(examples: Sequence[Exercise], chance: random.Random) -> Iterator[Ex
     for example in examples:
         roll, other = chance.random(), chance.choice(asking)
         alone = len(example.labels) == 1 and example.labels[0] in REQUESTS
-        if roll < 0.25 and example.labels != ("thanks",):
+        if roll < 0.3 and example.labels != ("thanks",):
             yield example.beside(*chance.sample(filler, chance.randint(1, 3)))
-        elif roll < 0.29 and alone:
+        elif roll < 0.32 and alone:
             yield example.beside(chance.choice(idle))
         else:
             yield example

@@ -15,14 +15,26 @@ _JOINT = re.compile(
 )
 _PLAIN = 0.97  # the words alone settle a message from here
 _ANNOUNCED = re.compile(
-    r"\b(?:also|as well|plus|and then|separate\w*|secondly|two things|another thing|one more thing|besides|in addition"
-    r"|additionally|on top of|while (?:you|i|we)|by the way|btw|oh and"
+    r"\b(?:also|as well|plus|and then|separately|(?:separate|another) note|secondly|two things|another thing"
+    r"|one more thing|besides|in addition|additionally|on top of|while (?:you|i|we)|by the way|btw|oh and"
     r"|and (?:please|can you|could you|i want|i'd like))\b"
 )
+_ASKING = re.compile(
+    r"\b(?:please|kindly|(?:can|could|would|do) (?:you|we|i)|is (?:it )?possible|(?<!n't )(?:need|want|like|wish)"
+    r"|request|send|tell|what|which|where|when|why|how)\b"
+)
+_ORDERING = re.compile(
+    r"\b(?:cancel|cancell?ation|terminat\w+|notice|clos(?:e|ing)|end|stop|shut|quit\w*|leav(?:e|ing)|done|out|renew\w*"
+    r"|plug|switch|move|change|put|bump|drop|swap|upgrade|downgrade|refund|give)\b"
+    r"|(?:to|for|on|>) (?:the )?{plan}"
+)
 # A second request is weighed by its share of the whole message, and by its probability in a clause of its own.
-_SHARED, _HINTED = 0.2, 0.03
-_SUGGESTED, _ASKED, _PLAINLY_ASKED = 0.5, 0.6, 0.9
+_SHARED, _HINTED = 0.15, 0.03
+_SUGGESTED, _ASKED, _ASKED_IF_HINTED, _PLAINLY_ASKED = 0.45, 0.55, 0.8, 0.93
+_HARMLESS = ("duplicate_charge", "cancel_subscription", "change_plan")  # checked against the records, or quoted first
 _COSTLY = ("question", "human", "alarm", "other_request", "ticket_history")  # these may hand the whole ticket off
+_GRATEFUL = re.compile(r"\b(?:thank|grateful|appreciate)")
+_HINT_OF_TROUBLE = 0.1
 _MOST_JOINTS = 8
 
 
@@ -52,10 +64,18 @@ def read(passages: Sequence[Passage], lessons: Lessons) -> Reading:
     confidence = pooled(scores, first)
     if scores["alarm"] >= intents.ALARMING:
         return Reading(["alarm"], pooled(scores, "alarm"), scores, {"alarm": told})
+    if first in intents.family(FILLER) and scores["unclear"] < _HINT_OF_TROUBLE and _only_thanks(passages):
+        return Reading(["thanks"], confidence, scores, {"thanks": told})
     if confidence < (intents.SURE_TO_DO_NOTHING if first in intents.family("thanks") else intents.SURE):
         return Reading(["unclear"], confidence, scores, {"unclear": told})
     first = "unclear" if first == FILLER else first
     return Reading([first], confidence, scores, {first: _carrying(told, first, lessons)})
+
+
+def _only_thanks(passages: Sequence[Passage]) -> bool:
+    """Thanks are filler beside a request, so a letter of nothing else reads as all filler."""
+    text = " ".join(passage.text for passage in passages)
+    return len(passages) > 1 and bool(_GRATEFUL.search(text)) and not _ASKING.search(text) and "?" not in text
 
 
 def _two_requests(
@@ -76,14 +96,24 @@ def _two_requests(
         return pooled(own, intent) if intent in intents.FAMILIES[0] and own[intent] > 0.4 else own[intent]
 
     second = max(sorted(sought), key=lambda intent: scores[intent] + max(glance[intent] for glance in glances) / 2)
-    if scores[second] < _SHARED and glances[best_part(second)][second] < _SUGGESTED:
+    where = best_part(second)
+    clause = parts[where][1].text
+    worded = second == "duplicate_charge" or bool(_ASKING.search(clause)) or bool(_ORDERING.search(clause))
+    if where == best_part(first) or (
+        scores[second] < _SHARED and not (worded and glances[where][second] >= _SUGGESTED)
+    ):
         return {}
     share = lessons.scores(told)[second]
     announced = any(_ANNOUNCED.search(sentence.text) for sentence in told)
-    needed = _ASKED if share >= _SHARED else _PLAINLY_ASKED if share >= _HINTED or announced else 1
-    if second in _COSTLY:
-        needed = max(needed, _PLAINLY_ASKED)
-    if best_part(first) == best_part(second) or plainness(second) < needed or plainness(first) < _ASKED:
+    if share >= _SHARED:
+        needed = _PLAINLY_ASKED if second in _COSTLY or not worded else _ASKED
+    elif second in _HARMLESS:
+        needed = _ASKED_IF_HINTED if announced or share >= _HINTED else _PLAINLY_ASKED
+    elif announced or (share >= _HINTED and second not in _COSTLY):
+        needed = _PLAINLY_ASKED
+    else:
+        return {}
+    if plainness(second) < needed or plainness(first) < _ASKED:
         return {}
     sentences = {intent: parts[best_part(intent)][0] for intent in (first, second)}
     in_order = sorted(sentences, key=lambda intent: (intent not in intents.FAMILIES[0], told.index(sentences[intent])))
