@@ -18,14 +18,11 @@ def tick(graph: TicketGraph) -> Tick:
     gate, done = graph.parts.gate, Tick()
     gate.till.recheck_refunds()
     for ticket_id in dict.fromkeys([*gate.tickets.busy(), *gate.ledger.due_tickets()]):
-        before = {message.id for message in gate.tickets.messages(ticket_id)}
         try:
-            graph.carry_on(ticket_id)
+            done.replies.extend((ticket_id, m) for m in graph.catch_up(ticket_id) if not m.detail.get("silent"))
         except StorageError:
             raise
         except Exception as error:  # one ticket's fault must not hold up the others
             logging.getLogger(__name__).warning("ticket %s is not finished: %r", ticket_id, error)
             done.errors[ticket_id] = str(error)
-        new = [message for message in gate.tickets.messages(ticket_id) if message.id not in before]
-        done.replies.extend((ticket_id, m) for m in new if m.role == "desk" and not m.detail.get("silent"))
     return done

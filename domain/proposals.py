@@ -71,6 +71,11 @@ class Proposal:
         return self.decision.request.customer_id
 
     @property
+    def quote_id(self) -> str:
+        """What a yes must name. A lowered quote has its own, so that a yes to the first is no yes to it."""
+        return f"{self.id}.{self.version}" if self.status == "lowered" else self.id
+
+    @property
     def actions(self) -> list[Action]:
         """As they stand now: a reviewer may have lowered what was decided."""
         return [entry.action for entry in self.entries] or self.decision.actions

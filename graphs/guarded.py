@@ -16,6 +16,7 @@ from tillkeeper.graphs.door import Letter, check_id, read_letter
 from tillkeeper.graphs.drawing import Drawing
 from tillkeeper.graphs.runs import Run, Runs
 from tillkeeper.nodes.parts import Parts
+from tillkeeper.stores.tickets import Message
 
 RECURSION_LIMIT = 100
 
@@ -55,6 +56,17 @@ class TicketGraph(CompiledStateGraph[Any, Any, Any, Any]):
     def carry_on(self, ticket_id: str, given: Any = None) -> dict[str, Any]:
         """`invoke` on the ticket's own thread, even when called from inside a node of another graph."""
         return Context().run(lambda: dict(self.invoke(given, {"configurable": {"thread_id": ticket_id}})))
+
+    def catch_up(self, ticket_id: str) -> list[Message]:
+        """Do what is due on a ticket. Returns the replies that no other call has returned, or will."""
+        runs, tickets = Runs(self.parts, self, ticket_id), self.parts.gate.tickets
+        with self.parts.gate.db.hold("ticket", ticket_id):
+            started = time.perf_counter()
+            for run in runs.plan(None, None):
+                Context().run(list, super().stream(run.input, runs.config, durability="sync"))
+            replies = tickets.unreturned(ticket_id)
+            tickets.finish(ticket_id, time.perf_counter() - started)
+        return replies
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
         """LangGraph would send the graph to a web service to be drawn."""

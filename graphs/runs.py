@@ -13,6 +13,7 @@ from tillkeeper.domain.proposals import UNDER_WAY
 from tillkeeper.graphs.door import Letter, accept, graph_input
 from tillkeeper.nodes.parts import Parts
 from tillkeeper.nodes.review import RECORDED
+from tillkeeper.nodes.state import CARRIED
 from tillkeeper.tools.gate import is_overdue
 from tillkeeper.tools.verdicts import record_verdict
 
@@ -42,14 +43,14 @@ class Runs:
         if checkpoint_id and checkpoint_id != self._state().config["configurable"].get("checkpoint_id"):
             if given is not None:
                 raise InvalidInput("a ticket goes on from where it stands: leave checkpoint_id out of the config")
-            self.parts.gate.tickets.get(self.ticket_id)
-            yield Run(None)  # a replay: every decision that it meets is in the ledger already
+            yield from self._catch_up()
+            yield Run(None)  # a replay: a turn that has had its reply decides nothing and does nothing
         elif isinstance(given, Letter):
             yield from self._message(given)
         elif given is None or given is WAKE:
             unsettled = self.parts.gate.tickets.get(self.ticket_id).busy and not self._state().tasks
             yield from self._catch_up()
-            yield self._wake() if given or unsettled or self._is_due() or not self._state().values else Run(None)
+            yield self._wake() if given or unsettled else self._go_on()
         else:
             yield from self._resume(given)
 
@@ -63,7 +64,7 @@ class Runs:
             message = tickets.message(self.ticket_id, letter.id)
             yield Run(letter.rest | graph_input(tickets.get(self.ticket_id), message))
         else:
-            yield Run(None) if self._state().values else self._wake()
+            yield self._go_on()
 
     def _resume(self, command: Command[Any]) -> Iterator[Run]:
         yield from self._catch_up()
@@ -83,7 +84,7 @@ class Runs:
                 yield Run(self._wake().input, shown=False)
             raise
         self.parts.gate.tickets.begin(self.ticket_id)
-        yield Run(Command(resume=RECORDED)) if state.interrupts else self._wake()
+        yield Run(Command(resume=RECORDED)) if state.interrupts and _is_whole(state) else self._wake()
 
     def _catch_up(self) -> Iterator[Run]:
         if self.parts.gate.tickets.get(self.ticket_id).busy:
@@ -96,6 +97,9 @@ class Runs:
         for message in tickets.unanswered(self.ticket_id):
             if message.id != leaving:
                 yield Run(graph_input(tickets.get(self.ticket_id), message), shown=False)
+
+    def _go_on(self) -> Run:
+        return Run(None) if _is_whole(self._state()) and not self._is_due() else self._wake()
 
     def _wake(self) -> Run:
         self.parts.gate.tickets.begin(self.ticket_id)
@@ -110,3 +114,8 @@ class Runs:
 
     def _state(self) -> StateSnapshot:
         return self.graph.get_state(self.config)
+
+
+def _is_whole(state: StateSnapshot) -> bool:
+    """A checkpoint that is lost, or was saved under other field names, cannot be resumed. The ledger reopens it."""
+    return state.values.keys() >= set(CARRIED)

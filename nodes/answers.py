@@ -30,11 +30,13 @@ def read_answer(
     question, agenda, intents = state.get("question") or {}, state["agenda"], list[str](reading["intents"])
     # A yes counts only for the quote that was open when it was sent, not for one that was made while it waited.
     quote_id = detail.get("quote_id") or (None if detail.get("before_quote") else question.get("quote_id"))
-    quote = draft.parts.gate.ledger.get(quote_id) if quote_id else None
+    quote = draft.parts.gate.ledger.quoted(quote_id) if quote_id else None
     if quote and quote.ticket_id == draft.turn["ticket_id"]:
         plan = next((action.terms["new_plan"] for action in quote.actions if action.plan_id), None)
         names = [action.name for action in quote.actions]
         consent = draft.parts.classifier.consent(text, names, plan, plans, question.get("text", ""))
+        if consent == "yes" and quote.status == "lowered" and quote_id != quote.quote_id:
+            return Answer([], agenda)  # it was said before the amount was lowered, so the new quote is put again
         return Answer(_after_quote(draft, quote, consent, reading), agenda)
     if question.get("kind") in (None, "confirm") or not agenda:
         return Answer(intents, agenda)

@@ -8,7 +8,7 @@ from tillkeeper.nodes.state import TicketState, Update
 def decide_eligibility(state: TicketState, parts: Parts) -> Update:
     turn, ask, gate = state["turn"], state["asks"][0], parts.gate
     records = parts.records.of(turn)
-    if records is None:
+    if records is None or gate.tickets.has_replied(turn["ticket_id"], turn["id"]):
         return {"asks": []}
     request = Request(
         kind=ask["kind"],

@@ -20,6 +20,8 @@ SEEN_BY_THE_REVIEWER = ("human", "off_topic", "unclear")  # no reason to take a 
 
 def gated_action(state: TicketState, parts: Parts) -> Update:
     draft, gate, ticket_id = Draft(state, parts), parts.gate, state["turn"]["ticket_id"]
+    if gate.tickets.has_replied(ticket_id, state["turn"]["id"]):  # a replay: the customer's word has been acted on
+        return {"asks": [], "agenda": [], "outgoing": {}}
     agenda = [] if draft.outgoing.get("withdraw") else list(state["agenda"])
     _apply_customers_word(draft)
     proposals = [

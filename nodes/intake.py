@@ -17,10 +17,12 @@ def intake(state: TicketState, parts: Parts) -> Update:
     ticket = tickets.open(uuid4().hex if thread is None else str(thread), state.get("customer_id"))
     update = new_turn(parts, ticket.id, ticket.customer_id)
     last = state["messages"][-1] if state.get("messages") else None
-    if isinstance(last, HumanMessage) and last.id:
+    if isinstance(last, HumanMessage) and last.id and not tickets.has_replied(ticket.id, last.id):
         stored = tickets.message(ticket.id, last.id)
         if stored is None:  # this graph was compiled without the desk's checks at the door
-            tickets.add_message(ticket.id, last.id, "customer", clean_message(last.text))
+            seen = (state.get("question") or {}).get("quote_id")  # in a replay, not the quote that is open today
+            text = clean_message(last.text)
+            tickets.add_message(ticket.id, last.id, "customer", text, quote_id=seen, before_quote=not seen)
         reading = not (stored and stored.answered) and not parts.gate.handoffs.open_on(ticket.id)
         at = stored.at if stored else update["turn"]["at"]
         update["turn"] |= {"id": last.id, "at": at, "reading": reading, "first": ticket.status == "new"}

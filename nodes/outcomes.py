@@ -80,7 +80,7 @@ def put_quote(draft: Draft, proposal: Proposal, *, news: bool) -> None:
     sentences = [draft.templates.render(template, actions=offer(draft, proposal.actions)), finding.say]
     text = " ".join(filter(None, [*sentences, draft.templates.render("quote_question")]))
     actions = [{"name": action.name, "args": action.args} for action in proposal.actions]
-    draft.ask("confirm", text, quote_id=proposal.id, actions=actions)
+    draft.ask("confirm", text, quote_id=proposal.quote_id, actions=actions)
     draft.write("", finding.citations)
 
 

@@ -24,7 +24,8 @@ def reply(state: TicketState, parts: Parts) -> Update:
         text = _compose(state, draft, handoff, answering) if answering or news or outgoing.get("lines") else ""
         silent = outgoing.get("silent") or bool(handoff and (handoff.staff or handoff.cause == "shadow") and not news)
         detail = {"citations": outgoing.get("citations"), "silent": silent}
-        replayed = gate.tickets.message(ticket_id, reply_id) is not None  # it says nothing new, and moves nothing back
+        replayed = gate.tickets.has_replied(ticket_id, turn["id"])  # it says nothing new, and moves nothing back
+        question = gate.tickets.get(ticket_id).question if replayed else question
         status = _status(proposals, handoff, question)
         if not replayed:
             if text and gate.tickets.add_message(ticket_id, reply_id, "desk", text, **detail) and not silent:
@@ -38,7 +39,8 @@ def reply(state: TicketState, parts: Parts) -> Update:
     update: Update = {"status": status, "question": question, "outgoing": {}, "evidence": evidence}
     if said is None:
         return update | {"citations": [], "silent": True}
-    repeated = said.id != reply_id  # this turn had nothing to say, and the customer has that message already
+    # This turn had nothing to say, and the customer has that message already.
+    repeated = said.id != reply_id and said not in gate.tickets.unreturned(ticket_id)
     return update | {
         "messages": [AIMessage(said.text, id=said.id)],
         "citations": said.detail.get("citations", []),

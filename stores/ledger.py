@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
@@ -42,8 +42,18 @@ class Ledger:
     def get(self, proposal_id: str) -> Proposal | None:
         return next(iter(self._select("p.id = ?", [proposal_id])), None)
 
+    def quoted(self, quote_id: str) -> Proposal | None:
+        return self.get(quote_id.partition(".")[0])
+
     def of_ticket(self, ticket_id: str) -> list[Proposal]:
         return self._select("p.ticket_id = ?", [ticket_id])
+
+    def latest(
+        self, column: Literal["ticket_id", "customer_id"], value: str, kinds: Sequence[str] = ()
+    ) -> list[Proposal]:
+        """The last ten of a ticket or a customer, the newest first."""
+        where = f"p.{column} = ?" + f" AND d.kind IN ({marks(kinds)})" * bool(kinds)
+        return self._select(where, [value, *kinds], " DESC LIMIT 10")
 
     def unfinished(self, ticket_id: str) -> list[Proposal]:
         """The ticket's proposals that are open, or whose latest state the customer has not heard of."""
@@ -110,7 +120,8 @@ class Ledger:
 
     def move(self, proposal: Proposal, status: Status, actor: str = "desk", **changes: Any) -> Proposal:
         """Compare and set. Closing a proposal releases whatever it still holds."""
-        moved = replace(proposal, status=status, version=proposal.version + (status != proposal.status), **changes)
+        news = status != proposal.status or status == "bounced"  # each refund that fails is news
+        moved = replace(proposal, status=status, version=proposal.version + news, **changes)
         review = moved.review and REVIEW.dump_json(moved.review).decode()
         sql = """UPDATE proposals SET status = ?, version = ?, review = ?, expires_at = ?, approved_by = ?, note = ?
                  WHERE id = ? AND version = ?"""

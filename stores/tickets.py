@@ -23,6 +23,7 @@ class Ticket:
     model_calls: int
     tokens: int
     microseconds: int
+    busy_after: int = 0  # the place of the last message before that call
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +70,9 @@ class Tickets:
         return [row["id"] for row in self._db.query("SELECT id FROM tickets WHERE busy = 1")]
 
     def begin(self, ticket_id: str) -> None:
-        self._db.execute("UPDATE tickets SET busy = 1 WHERE id = ?", [ticket_id])
+        last = "SELECT coalesce(max(seq), 0) FROM messages WHERE ticket_id = ?"
+        sql = f"UPDATE tickets SET busy = 1, busy_after = ({last}) WHERE id = ? AND busy = 0"
+        self._db.execute(sql, [ticket_id, ticket_id])
 
     def finish(self, ticket_id: str, seconds: float) -> None:
         sql = "UPDATE tickets SET busy = 0, microseconds = microseconds + ? WHERE id = ?"
@@ -101,6 +104,16 @@ class Tickets:
     def messages(self, ticket_id: str, last: int = 2**31 - 1) -> list[Message]:
         rows = self._db.query("SELECT * FROM messages WHERE ticket_id = ? ORDER BY seq DESC LIMIT ?", [ticket_id, last])
         return [_message(row) for row in reversed(rows)]
+
+    def unreturned(self, ticket_id: str) -> list[Message]:
+        """The replies that no call has returned: the one that wrote them is still running, or it died."""
+        sql = """SELECT m.* FROM tickets t JOIN messages m ON m.ticket_id = t.id AND m.seq > t.busy_after
+                 WHERE t.id = ? AND t.busy = 1 AND m.role = 'desk' ORDER BY m.seq"""
+        return [_message(row) for row in self._db.query(sql, [ticket_id])]
+
+    def has_replied(self, ticket_id: str, turn_id: str) -> bool:
+        """If so, the turn is over, and a step of it that runs again is a replay."""
+        return self.message(ticket_id, f"re:{turn_id}") is not None
 
     def unanswered(self, ticket_id: str) -> list[Message]:
         sql = "SELECT * FROM messages WHERE ticket_id = ? AND answered = 0 ORDER BY seq"

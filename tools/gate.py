@@ -97,12 +97,11 @@ class Gate:
         with self.db.transaction(lock=lock):
             if fresh.findings != proposal.decision.findings:
                 self._audit_recheck(proposal, fresh)
-            if proposal.status == "approved":
-                return self.ledger.move(proposal, "running")
             review = self.controls.review(fresh)
-            subjects = [subject_of(action) for action in proposal.actions]
-            proposal = self.ledger.reserve(proposal, subjects, None if review else day(now).isoformat())
-            if review is None:
+            if proposal.status == "ready":
+                subjects = [subject_of(action) for action in proposal.actions]
+                proposal = self.ledger.reserve(proposal, subjects, None if review else day(now).isoformat())
+            if review is None or review.approvers <= len(proposal.approved_by):  # by today's rules, not the pause's
                 return self.ledger.move(proposal, "running")
             self.ledger.keep_wordings(self._wordings(review.rules))
             expires_at = stamp(now + timedelta(hours=review.lapse_hours or self.controls.lapse_hours))

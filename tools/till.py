@@ -4,9 +4,10 @@ import logging
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from tillkeeper.domain.billing import Billing, Receipt
-from tillkeeper.domain.errors import BillingRefused, BillingUnavailable, Conflict, NotFound, StorageError
+from tillkeeper.domain.billing import Action, Billing, Receipt
+from tillkeeper.domain.errors import BillingRefused, Conflict, NotFound, StorageError
 from tillkeeper.domain.proposals import Entry, Proposal, Status
+from tillkeeper.domain.records import Account, Charge, Subscription
 from tillkeeper.domain.time import Clock, stamp
 from tillkeeper.stores.database import Database
 from tillkeeper.stores.embedded_billing import EmbeddedBilling
@@ -72,7 +73,7 @@ class Till:
         for proposal_id, action in self.ledger.claim_refunds_to_check(since, before, RECHECKS_A_TICK):
             try:
                 receipt = self.billing.find_receipt(action)
-            except BillingUnavailable as error:
+            except Exception as error:  # it is asked about again, and must not hold up the rest of a tick
                 log.warning("could not check refund %s: %s", action.id, error)
                 continue
             if receipt and receipt.status == "failed":
@@ -81,8 +82,10 @@ class Till:
     def _bounce(self, proposal_id: str, action_id: str, customer_id: str, receipt: Receipt) -> None:
         with self.db.hold("customer", customer_id), self.db.transaction(customer_id, durable=True):
             proposal = self.ledger.get(proposal_id)
-            for entry in proposal.entries if proposal else ():
-                if proposal and entry.action.id == action_id and entry.status == "done":
+            if proposal is None or any(entry.status == "sent" for entry in proposal.entries):
+                return  # closing it would hide an unknown outcome, so it is left to a later check
+            for entry in proposal.entries:
+                if entry.action.id == action_id and entry.status == "done":
                     proposal = self.ledger.update(proposal, entry, "failed", receipt)
                     self.ledger.move(proposal, "bounced", note=receipt.detail)
 
@@ -138,7 +141,8 @@ class Till:
         if self.switch.stopped and not proposal.approved_by:
             return "automatic actions were stopped"
         account = read_account(self.billing, proposal.customer_id, [entry.action.charge_id or ""])
-        return self.registry[entry.action.name].fault(entry.action, account)
+        fault = self.registry[entry.action.name].fault(entry.action, account)
+        return fault or _overtaken(entry.action, proposal, account)
 
     def _record_manual(self, entry: Entry, note: str) -> Receipt:
         """Bring our copy of the records into line with what staff did."""
@@ -163,3 +167,15 @@ class Till:
         with self.db.transaction(proposal.customer_id):
             self.outbox.add(f"action_{status}", proposal.ticket_id, action_id=entry.action.id)
             return self.ledger.move(proposal, status)
+
+
+def _overtaken(action: Action, proposal: Proposal, account: Account) -> str | None:
+    """While an outcome was unknown, somebody may have done the same by hand in the billing system."""
+    if action.name == "issue_refund" and (charge := account.get(Charge, action.charge_id)):
+        facts = next(f.facts for f in proposal.decision.findings if f.facts.get("charge.id") == charge.id)
+        if account.refunded(charge) > facts.get("charge.refunded", 0):
+            return f"{charge.id} has had another refund since this one was decided"
+    subscription = account.get(Subscription, action.subscription_id)
+    if action.name == "change_plan" and subscription and subscription.plan_id == action.plan_id and action.amount:
+        return f"{subscription.id} has been moved to that plan since this change was decided"
+    return None

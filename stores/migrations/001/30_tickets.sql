@@ -1,7 +1,8 @@
--- `busy`: a call began and has not finished. `question` and `citations` are JSON.
+-- `busy`: a call began and has not finished; `busy_after` is the last message before it. `question` is JSON.
 CREATE TABLE tickets (
     id TEXT PRIMARY KEY, customer_id TEXT, status TEXT NOT NULL DEFAULT 'new', question TEXT,
     created_at TEXT NOT NULL, updated_at TEXT NOT NULL, busy INTEGER NOT NULL DEFAULT 0,
+    busy_after BIGINT NOT NULL DEFAULT 0,
     model_calls INTEGER NOT NULL DEFAULT 0, tokens BIGINT NOT NULL DEFAULT 0, microseconds BIGINT NOT NULL DEFAULT 0
 );
 CREATE INDEX tickets_by_customer ON tickets (customer_id);
