@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import cast
 
+from tillkeeper.domain.records import Account, Charge
 from tillkeeper.domain.requests import ABOUT_A_CHARGE, KINDS
 from tillkeeper.domain.understanding import Classification, Mentions
 from tillkeeper.nodes.draft import Draft
 from tillkeeper.nodes.pins import pinned, pointer
-from tillkeeper.nodes.recall import last_problem
+from tillkeeper.nodes.recall import last_problem, means_that_refund, refer_again, refund_requests
 from tillkeeper.nodes.state import Ask
 from tillkeeper.tools import matching
 from tillkeeper.tools.lookups import Records
@@ -38,6 +39,8 @@ def new_asks(
     ask = with_mentions(carried or _blank(draft.turn["at"]), reading, replace=False)
     if not draft.turn["first"] and (how := pointer(text)):
         ask["pointer"] = how
+    if list(intents) == ["unclear"] and means_that_refund(draft, text):
+        intents = ["refund_status"]
     records = draft.parts.records.of(draft.turn)
     kinds = list(dict.fromkeys(_settled(draft, intent, reading, records, ask) for intent in intents))
     if "alarm" in kinds:
@@ -69,11 +72,18 @@ def _blank(at: str) -> Ask:
     return Ask(kind="unclear", asked_at=at, ids=[], amounts=[], dates=[], plans=[])
 
 
+def _asked_before(draft: Draft, account: Account, meant: Sequence[Charge]) -> bool:
+    """If so, "where is my refund?" asks after that request, and is not a new one."""
+    earlier = {charge_id for proposal in refund_requests(draft) for charge_id in proposal.decision.request.charge_ids}
+    invoices = {charge.invoice_id for charge in account.charges if charge.id in earlier}
+    return bool(account.refunds) or any(charge.invoice_id in invoices for charge in meant)
+
+
 def _settled(draft: Draft, intent: str, reading: Classification, records: Records | None, ask: Ask) -> str:
     if records is None:
         return "unclear" if intent == "happened_again" else intent
     if intent == "happened_again":
-        intent = last_problem(draft) or intent
+        intent = last_problem(draft, records.account) or intent
     if intent not in ("unclear", "happened_again", "explain_charge", "refund_status", "cancel_subscription"):
         return intent
     account = records.account
@@ -88,9 +98,13 @@ def _settled(draft: Draft, intent: str, reading: Classification, records: Record
     meant = named or ([] if ask["ids"] else matching.narrow(account.charges, ask)[-1:] or latest)
     at_fault = any(charge.invoice_id == other.invoice_id for charge in meant for other in doubled or late)
     if fault and at_fault:
-        asks_why = intent == "explain_charge" or (intent == "refund_status" and not account.refunds)
+        asks_why = intent == "explain_charge" or (
+            intent == "refund_status" and not _asked_before(draft, account, meant)
+        )
         if asks_why or intent == "happened_again" or (intent == "unclear" and about_money >= LIKELY):
             return fault
+    if intent == "happened_again" and refer_again(draft):
+        return "handed_off"
     if intent in ("unclear", "happened_again"):
         looking = sum(reading["guesses"].get(kind, 0.0) for kind in LOOKUPS) > about_money
         return "payment_status" if looking and matching.named(records, ask) else "unclear"

@@ -9,7 +9,7 @@ from tillkeeper.domain.records import Account, Charge, Invoice, Order, Plan, Rec
 from tillkeeper.domain.time import spoken
 from tillkeeper.nodes.draft import Draft
 from tillkeeper.nodes.pins import pin
-from tillkeeper.nodes.recall import tell_history, tell_open_refunds
+from tillkeeper.nodes.recall import tell_history, tell_refund_request
 from tillkeeper.nodes.state import Ask
 from tillkeeper.tools import matching
 from tillkeeper.tools.lookups import Records
@@ -20,12 +20,10 @@ MOST = 5  # records described in one reply
 def look_up(ask: Ask, draft: Draft, records: Records, found: Sequence[Record]) -> list[Ask]:
     """An id says what is asked about better than the wording does. Returns the request if it had to ask back."""
     kind, account = ask["kind"], records.account
-    if kind == "ticket_history" and not found and tell_history(draft):
-        return []
     if kind in ("refund_status", "ticket_history"):
-        refunds = _refunds_meant(account, ask, found)
-        if not found and tell_open_refunds(draft):
+        if not found and _recalled(ask, draft, records):
             return []
+        refunds = _refunds_meant(account, ask, found)
         if not refunds and not found:
             draft.say("no_refund" if kind == "refund_status" else "no_earlier_ticket")
             return draft.ask_about(ask, "intent", draft.templates.render("ask_intent"))
@@ -38,6 +36,16 @@ def look_up(ask: Ask, draft: Draft, records: Records, found: Sequence[Record]) -
         _state(draft, account, record, kind)
         draft.paragraph()
     return []
+
+
+def _recalled(ask: Ask, draft: Draft, records: Records) -> bool:
+    """Whether an earlier request answers it. Any record that has moved on since then has the last word."""
+    since = tell_history(draft, records) if ask["kind"] == "ticket_history" else None
+    if since is None:
+        since = tell_refund_request(draft, records, particular=bool(ask["amounts"] or ask["dates"]))
+    for record in (since or [])[:MOST]:
+        _state(draft, records.account, record, ask["kind"])
+    return since is not None
 
 
 def _refunds_meant(account: Account, ask: Ask, found: Sequence[Record]) -> list[Refund]:
