@@ -28,9 +28,12 @@ from tillkeeper.patterns import Patterns
 from tillkeeper.queues import Approvals, Handoffs, ManualActions
 from tillkeeper.settings import read_settings
 from tillkeeper.stores.postgres_url import without_password
+from tillkeeper.stores.database import Database
+from tillkeeper.stores.embedded_billing import EmbeddedBilling
 from tillkeeper.stores.schema import migrate
 from tillkeeper.tick import Tick, tick
 from tillkeeper.tools.actions import ActionKind
+from tillkeeper.webhook import Webhook
 from tillkeeper.wiring import wire
 
 if TYPE_CHECKING:
@@ -60,6 +63,8 @@ class Desk:
             migrate(self.db)
             self.parts = wire(self.path, self.settings, self.db, self.clock, billing or self.settings.billing, tools)
             opened.callback(self.parts.search.close)
+            self.webhook = Webhook(self.parts.gate, self.settings.webhook)
+            opened.callback(self.webhook.close)
             saver = open_checkpoints(self.db) if checkpointer is None else checkpointer
             compiled = (graph or build_graph)(self).compile(checkpointer=saver, name="tillkeeper")
             self.graph = TicketGraph.guarding(compiled, self.parts)
@@ -110,8 +115,10 @@ class Desk:
         return as_node(self.graph)
 
     def tick(self) -> Tick:
-        """Do all that is due: lapses, reconciliation and unfinished tickets. Safe to run at any time, from anywhere."""
-        return tick(self.graph)
+        """Do all that is due: lapses, reconciliation, unfinished tickets and webhooks. Safe at any time, anywhere."""
+        done = tick(self.graph)
+        done.errors.update(self.webhook.tick())
+        return done
 
     def draw(self, ticket_id: str | None = None) -> Drawing:
         """The graph, with the path that a ticket took lit up. It shows in a notebook, and is drawn locally."""
@@ -128,12 +135,18 @@ class Desk:
     def import_records(self, tables: Mapping[str, Iterable[Mapping[str, str]]]) -> "ImportReport":
         from tillkeeper.stores.records.importing import import_tables
 
-        return import_tables(self.db, tables)
+        return import_tables(self.records_database(), tables, sandbox=not self.parts.gate.till.manual)
+
+    def records_database(self) -> Database:
+        """The database, if the records live in it: importing beside another billing system would change nothing."""
+        if not isinstance(self.billing, EmbeddedBilling):
+            raise InvalidInput("this desk reads its records live from its billing system: import and export them there")
+        return self.db
 
     def export_records(self, customer_id: str | None = None) -> dict[str, list[dict[str, str]]]:
         from tillkeeper.stores.records.exporting import export_tables
 
-        return export_tables(self.db, customer_id)
+        return export_tables(self.records_database(), customer_id)
 
 
 def build_graph(desk: Desk, state: type = TicketState) -> Builder:

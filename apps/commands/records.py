@@ -23,8 +23,8 @@ def import_records(files: tuple[Path, ...], **options: Any) -> None:
     from tillkeeper.stores.records.lacking import lacking
 
     desk = open_desk()
-    needed = desk.policy.facts_needed()
-    report = import_files(desk.db, files, sandbox=desk.settings.billing == "sandbox", progress=True, **options)
+    needed, sandbox = desk.policy.facts_needed(), desk.settings.billing == "sandbox"
+    report = import_files(desk.records_database(), files, sandbox=sandbox, progress=True, **options)
     for table, counts in report.tables.items():
         click.echo(f"{table}: {counts.added:,} added, {counts.updated:,} updated, {counts.unchanged:,} unchanged")
     for note in report.notes:
@@ -44,5 +44,5 @@ def export_records(folder: Path, customer: str | None, overwrite: bool) -> None:
     """Write the records to a folder, as one CSV file a table."""
     from tillkeeper.stores.records.exporting import export_files
 
-    for path, rows in export_files(open_desk().db, folder, customer, overwrite=overwrite).items():
+    for path, rows in export_files(open_desk().records_database(), folder, customer, overwrite=overwrite).items():
         click.echo(f"{path}: {rows:,} {'row' if rows == 1 else 'rows'}")
