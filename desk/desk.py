@@ -26,7 +26,7 @@ from tillkeeper.graphs.trace import steps
 from tillkeeper.nodes.state import TicketState
 from tillkeeper.patterns import Patterns
 from tillkeeper.queues import Approvals, Handoffs, ManualActions
-from tillkeeper.settings import read_settings
+from tillkeeper.settings import Settings, read_settings
 from tillkeeper.stores.postgres_url import without_password
 from tillkeeper.stores.database import Database
 from tillkeeper.stores.embedded_billing import EmbeddedBilling
@@ -53,9 +53,10 @@ class Desk:
         tools: Sequence[ActionKind] = (),
         graph: Callable[["Desk"], Builder] | None = None,
         checkpointer: BaseCheckpointSaver[Any] | None = None,
+        settings: Settings | None = None,  # in place of the workspace's file
     ) -> None:
         self.path = Path(path).absolute()
-        self.settings = read_settings(Path(path))
+        self.settings = settings or read_settings(Path(path))
         self.clock = _checked(clock)
         with ExitStack() as opened:
             self.db = open_database(self.path, database or self.settings.database)

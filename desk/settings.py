@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from babel.numbers import is_currency
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, HttpUrl, ValidationError
 
 from tillkeeper.domain.errors import InvalidInput, NotFound
 from tillkeeper.domain.money import to_minor
@@ -20,6 +20,10 @@ def _minor(amounts: dict[str, Decimal]) -> dict[str, int]:
     if unknown := [currency for currency in amounts if not is_currency(currency)]:
         raise ValueError(f'"{unknown[0]}" is not a currency code such as USD')
     return {currency: to_minor(amount, currency) for currency, amount in amounts.items()}
+
+
+def _address(url: str) -> str:
+    return str(HttpUrl(url))
 
 
 Amounts = Annotated[dict[str, Annotated[Decimal, Field(ge=0)]], AfterValidator(_minor)]  # read as minor units
@@ -52,7 +56,7 @@ class Settings(Section):
     billing: Literal["manual", "sandbox", "stripe", "own"] = "manual"
     database: Annotated[str, AfterValidator(_no_password)] | None = None
     encoder: str | None = None
-    webhook: str | None = None
+    webhook: Annotated[str, AfterValidator(_address)] | None = None
     controls: ControlSettings = Field(default_factory=ControlSettings)
     server: ServerSettings = Field(default_factory=ServerSettings)
 

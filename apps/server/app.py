@@ -13,11 +13,13 @@ from tillkeeper.apps.server import shapes, staff_routes, ticket_routes
 from tillkeeper.apps.server.guard import Guard
 from tillkeeper.apps.server.refusals import MEANINGS, refusal
 from tillkeeper.apps.server.service import Post, Served, Service
-from tillkeeper.apps.server.ticking import repeating
+from tillkeeper.apps.server.ticking import Job, repeating
 from tillkeeper.desk import Desk
 from tillkeeper.domain.errors import TillkeeperError
+from tillkeeper.webhook import signing_key
 
 TICK_SECONDS = 5.0
+DELIVERY_SECONDS = 0.25  # a customer may be waiting for the reply
 REFUSALS: dict[int | str, dict[str, Any]] = {
     status: {"model": shapes.Error, "description": meaning} for status, meaning in MEANINGS.items()
 }
@@ -30,9 +32,14 @@ def create_app(desk: Desk, *, post: Post | None = None, tick_seconds: float | No
     With `tick_seconds=None`, calling `desk.tick()` is left to cron or to workers.
     """
 
+    jobs: list[Job] = [(desk.tick, tick_seconds)] if tick_seconds else []
+    if jobs and desk.webhook.url:
+        signing_key()  # refuses to start without one
+        jobs.append((desk.webhook.deliver, DELIVERY_SECONDS))
+
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        async with repeating([(desk.tick, tick_seconds)] if tick_seconds else []):
+        async with repeating(jobs):
             yield
 
     app = FastAPI(
