@@ -35,6 +35,7 @@ class Finding:
     mode: Mode = "auto"
     say: str = ""  # for the customer
     citations: Sequence[Citation] = ()
+    overruled: bool = False  # the rule would have acted, and the gate's own checks stood in the way
     unasked: bool = False  # the request was about another charge, and the rule took this one in
 
 

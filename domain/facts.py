@@ -5,10 +5,10 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from tillkeeper.domain.money import to_minor
+from tillkeeper.domain.money import display, to_minor
 from tillkeeper.domain.records import ENDED, Account, Charge, Invoice, Plan, Refund, Subscription, same_sum
 from tillkeeper.domain.requests import Request
-from tillkeeper.domain.time import day, days_between, whole_months_between
+from tillkeeper.domain.time import day, days_between, spoken, whole_months_between
 
 Facts = dict[str, Any]
 
@@ -221,6 +221,14 @@ def _of_new_plan(new: Plan, old: Plan | None) -> Facts:
         "new_plan.same_interval": old and old.interval and new.interval and old.interval == new.interval,
         "new_plan.same_currency": old and old.currency and new.currency and old.currency == new.currency,
     }
+
+
+def shown(name: str, facts: Mapping[str, Any], types: Mapping[str, str]) -> str:
+    """A fact as people read it. Raises KeyError if it is unknown."""
+    value = facts[name]
+    if types[name] == "money":
+        return display(value, facts["request.currency"])
+    return spoken(value) if types[name] == "date" else str(value).lower() if types[name] == "bool" else str(value)
 
 
 def column_key(name: str) -> str:
