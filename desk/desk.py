@@ -27,9 +27,9 @@ from tillkeeper.nodes.state import TicketState
 from tillkeeper.patterns import Patterns
 from tillkeeper.queues import Approvals, Handoffs, ManualActions
 from tillkeeper.settings import Settings, read_settings
-from tillkeeper.stores.postgres_url import without_password
 from tillkeeper.stores.database import Database
 from tillkeeper.stores.embedded_billing import EmbeddedBilling
+from tillkeeper.stores.postgres_url import without_password
 from tillkeeper.stores.schema import migrate
 from tillkeeper.tick import Tick, tick
 from tillkeeper.tools.actions import ActionKind

@@ -12,7 +12,8 @@ from tillkeeper.settings import FILE
 
 SAMPLE = Path(__file__).with_name("sample")
 DATABASE = "tillkeeper.db"
-ENTRIES = (FILE, DATABASE, "policies", "examples", "replies.toml")
+FOLDERS = ("policies", "examples", "scenarios")
+ENTRIES = (FILE, DATABASE, *FOLDERS, "replies.toml")
 
 
 def lay_out(folder: Path, settings: Mapping[str, str], *, blank: bool) -> None:
@@ -22,7 +23,7 @@ def lay_out(folder: Path, settings: Mapping[str, str], *, blank: bool) -> None:
         (folder / "policies").mkdir(parents=True)  # fails for the slower of two that race
     except OSError as error:
         raise InvalidInput(f"cannot make a workspace at {folder}: {error.strerror}") from None
-    for name in ("policies", "examples"):
+    for name in FOLDERS:
         (folder / name).mkdir(exist_ok=True)
         if not blank:
             shutil.copytree(SAMPLE / name, folder / name, dirs_exist_ok=True, copy_function=shutil.copyfile)
@@ -38,7 +39,7 @@ def lay_out(folder: Path, settings: Mapping[str, str], *, blank: bool) -> None:
 
 def remove(folder: Path) -> None:
     """Take back a workspace that could not be opened, so that it can be created again."""
-    for name in ("policies", "examples"):
+    for name in FOLDERS:
         shutil.rmtree(folder / name)
     for path in (folder / FILE, folder / "replies.toml", *folder.glob(f"{DATABASE}*")):
         path.unlink()

@@ -4,10 +4,8 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
-from datetime import UTC
 from pathlib import Path
 from typing import Literal
-from zoneinfo import ZoneInfo
 
 from tillkeeper.domain.errors import InvalidInput, StorageError
 from tillkeeper.stores.database import Database
@@ -17,6 +15,7 @@ from tillkeeper.stores.records.reading import Spelling
 from tillkeeper.stores.records.recognising import KNOWN, table_of
 from tillkeeper.stores.records.report import ImportReport
 from tillkeeper.stores.records.staging import Staging
+from tillkeeper.stores.records.times import zone_named
 from tillkeeper.stores.records.upsert import Upsert
 from tillkeeper.stores.table_files import SUFFIXES, read_tables
 from tillkeeper.stores.tables import Cells, Table, cell
@@ -56,10 +55,7 @@ def import_files(
     """`import_tables` for CSV, Excel and JSON Lines files, or folders of them, in our columns or Stripe's."""
     if dates not in (None, "dmy", "mdy") or decimal not in MARKS:
         raise InvalidInput('dates must be "dmy" or "mdy", and decimal must be "point" or "comma"')
-    try:
-        spelling = Spelling(MARKS[decimal], dates, UTC if timezone == "UTC" else ZoneInfo(timezone))
-    except (KeyError, ValueError, OSError):
-        raise InvalidInput(f'"{timezone}" is not a time zone: write it like Europe/Paris') from None
+    spelling = Spelling(MARKS[decimal], dates, zone_named(timezone))
     report = ImportReport()
 
     def sources() -> Iterator[tuple[Table, str]]:

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import lru_cache
+from zoneinfo import ZoneInfo
 
 from tillkeeper.domain.errors import InvalidInput
 from tillkeeper.domain.time import stamp
@@ -33,6 +34,13 @@ def read_time(text: str, zone: tzinfo, file_order: Callable[[], str | None]) -> 
     except (ValueError, OverflowError, OSError, Warning):
         pass
     raise InvalidInput(f'"{text}" is not a date: write it like 2026-03-31 or 2026-03-31T09:00:00Z')
+
+
+def zone_named(name: str) -> tzinfo:
+    try:
+        return UTC if name == "UTC" else ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise InvalidInput(f'"{name}" is not a time zone: write it like Europe/Paris') from None
 
 
 def shown_order(text: str) -> str | None:
