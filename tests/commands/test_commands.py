@@ -1,0 +1,91 @@
+import subprocess
+import sys
+
+import pytest
+from click.testing import CliRunner
+
+from tillkeeper import Desk
+from tillkeeper.apps.cli import main
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run(*words, code=0, typed=None):
+        result = CliRunner().invoke(main, ["--desk", str(tmp_path / "acme"), *words], input=typed)
+        assert result.exit_code == code, result.output
+        return " ".join(result.output.split())
+
+    return run
+
+
+@pytest.fixture
+def acme(run, tmp_path):
+    run("init", str(tmp_path / "acme"), "--sample-records")
+    with Desk.open(tmp_path / "acme") as desk:
+        yield desk
+
+
+def test_the_demo_plays_four_tickets_and_leaves_nothing_behind(tmp_path):
+    (tmp_path / "tools.py").write_text("raise SystemExit('the wrong tools')")
+    command = [sys.executable, "-m", "tillkeeper.apps.cli", "demo"]
+    played = " ".join(subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout.split())
+    for expected in (
+        "§ duplicate-charges",
+        "within 14 days",
+        "waiting_approval",
+        "refunded $199.00",
+        "we refunded $49",
+    ):
+        assert expected in played
+    assert [path.name for path in tmp_path.iterdir()] == ["tools.py"]
+
+
+def test_help_loads_no_heavy_library():
+    check = "import sys, tillkeeper.apps.cli; print({'langgraph', 'numpy', 'pydantic'} & set(sys.modules))"
+    assert subprocess.run([sys.executable, "-c", check], capture_output=True, text=True).stdout.strip() == "set()"
+
+
+def test_a_folder_that_is_no_workspace_is_named(run):
+    assert "tillkeeper init" in run("tick", code=1)
+
+
+def test_chat_then_show_gives_each_step_its_evidence_and_its_time(run, acme):
+    assert "$49.00" in run("chat", "accounts@acme-bakery.example", "--ticket", "T-1", typed="I was charged twice\n")
+    shown = run("show", "T-1")
+    for expected in ("classify", " ms duplicate_charge (local", "charge_ids: PP-88213", "charge.is_duplicate=True"):
+        assert expected in shown
+
+
+def test_a_customers_text_cannot_drive_the_terminal(run, acme):
+    run("chat", "ACM-7742", "--ticket", "T-1", "-m", "I want to speak to a human \x1b]0;title\x07")
+    assert "\x1b" not in run("show", "T-1") + run("handoffs", "list")
+
+
+def test_staff_list_and_lower_an_approval_while_automation_is_stopped(run, acme):
+    run("automation", "stop", "--by", "sam")
+    run("chat", "ACM-7742", "-m", "I was charged twice")
+    approval = acme.approvals.list()[0].id
+    assert "Automatic actions are stopped" in run("approvals", "list")
+    assert "$20.00" in run("approvals", "approve", approval, "--by", "sam", "--amount", "20")
+    assert "no longer pending" in run("approvals", "reject", approval, "--by", "kim", code=1)
+
+
+def test_an_exception_needs_somebody_else_to_approve_it(run, acme):
+    wish = ["BRK-2210", "issue_refund", "charge_id=PP-87530", "amount=5.00"]
+    run("approvals", "propose", *wish, "--by", "sam", "--reason", "Goodwill after an outage")
+    approval = acme.approvals.list()[0].id
+    assert "somebody else" in run("approvals", "approve", approval, "--by", "sam", code=1)
+    assert "refunded $5.00" in run("approvals", "approve", approval, "--by", "kim")
+
+
+def test_staff_answer_and_close_a_handoff(run, acme):
+    run("chat", "ACM-7742", "--ticket", "T-1", "-m", "I want to speak to a human")
+    run("handoffs", "reply", "T-1", "Hello!", "--by", "sam")
+    assert "resolved" in run("handoffs", "close", "T-1", "--by", "sam")
+    assert run("handoffs") == "0 waiting."
+
+
+def test_staff_mark_a_manual_action_done(run, tmp_path):
+    run("init", str(tmp_path / "acme"), "--sample-records", "--billing", "manual")
+    assert "waiting_staff" in run("chat", "ACM-7742", "-m", "I was charged twice")
+    assert "refunded $49.00" in run("manual", "done", run("manual", "list").split()[0], "--by", "sam")

@@ -1,0 +1,90 @@
+from company import WANTS_TO_CANCEL, account, refunds, said, say, subscription, ticket
+from langchain_core.messages import HumanMessage
+
+
+def invoiced(desk):
+    return [row["amount"] for row in desk.export_records("C1")["invoices"] if row["id"] != "INV-C1"]
+
+
+def test_an_upgrade_invoices_the_days_left_for_every_seat_from_the_price_really_paid(desk):
+    desk.import_records(account(age=10, quantity="3", unit_amount="40.00"))
+    assert "$318.00" in said(say(desk, "Please upgrade us to the Business plan."))
+    say(desk, "Yes")
+    assert (subscription(desk)["plan_id"], invoiced(desk)) == ("business", ["318.00"])
+
+
+def test_a_downgrade_waits_for_the_end_of_the_period(desk):
+    desk.import_records(account())
+    say(desk, "Please downgrade me to the Starter plan.")
+    say(desk, "Yes")
+    assert (subscription(desk)["plan_id"], subscription(desk)["next_plan_id"], invoiced(desk)) == (
+        "team",
+        "starter",
+        [],
+    )
+
+
+def test_the_customer_is_asked_which_plan(desk):
+    desk.import_records(account())
+    assert say(desk, "I want to change my plan.")["question"]["kind"] == "plan"
+    assert say(desk, "Starter")["question"]["actions"][0]["args"]["plan_id"] == "starter"
+
+
+def test_a_quote_whose_price_has_changed_is_quoted_again(desk):
+    desk.import_records(account())
+    say(desk, "Please upgrade us to the Business plan.")
+    desk.import_records({"plans": [{"id": "business", "amount": "249.00", "currency": "USD"}]})
+    out = say(desk, "Yes")
+    assert (out["status"], invoiced(desk)) == ("waiting_customer", [])
+    assert "$180.00" in said(out)
+
+
+def test_a_plan_does_not_change_while_a_payment_is_overdue(desk):
+    desk.import_records(account(status="past_due"))
+    out = say(desk, "Please upgrade us to the Business plan.")
+    assert (out["status"], subscription(desk)["plan_id"]) == ("resolved", "team")
+    assert "overdue" in said(out)
+
+
+def test_with_two_subscriptions_only_the_chosen_one_is_cancelled(desk):
+    records = account()
+    records["subscriptions"].append(records["subscriptions"][0] | {"id": "sub_other", "plan_id": "starter"})
+    desk.import_records(records)
+    assert say(desk, WANTS_TO_CANCEL)["question"]["kind"] == "subscription"
+    say(desk, "the Starter one")
+    say(desk, "Yes")
+    ending = {row["id"]: row["cancel_at_period_end"] for row in desk.export_records("C1")["subscriptions"]}
+    assert ending == {"sub_C1": "false", "sub_other": "true"}
+
+
+def test_a_cancelled_subscription_is_not_cancelled_again(desk):
+    desk.import_records(account(cancel_at_period_end="true"))
+    out = say(desk, WANTS_TO_CANCEL)
+    assert out["status"] == "resolved"
+    assert "already cancelled, and ends on 16 November 2026" in said(out)
+
+
+def test_two_requests_in_one_message_are_both_handled(desk):
+    desk.import_records(account(doubled=True))
+    out = say(desk, "You charged me twice this month. Also, please cancel my subscription.")
+    assert (refunds(desk), out["question"]["kind"]) == ([("PP-C1-2", "49.00")], "confirm")
+    say(desk, "Yes")
+    assert subscription(desk)["cancel_at_period_end"] == "true"
+
+
+def test_a_question_in_the_middle_of_a_quote_is_answered_and_the_quote_stands(desk):
+    desk.import_records(account())
+    quote = say(desk, WANTS_TO_CANCEL)["question"]
+    out = say(desk, "What happens to my data after I cancel?")
+    assert "90 days" in said(out)
+    assert out["question"]["quote_id"] == quote["quote_id"]
+
+
+def test_the_button_of_an_old_quote_does_not_confirm_a_newer_one(desk):
+    desk.import_records(account())
+    old = say(desk, WANTS_TO_CANCEL)["question"]["quote_id"]
+    say(desk, "No")
+    say(desk, "Please upgrade us to the Business plan.")
+    out = desk.graph.invoke({"messages": [HumanMessage("Yes", additional_kwargs={"quote_id": old})]}, ticket())
+    assert out["status"] == "waiting_customer"
+    assert (subscription(desk)["plan_id"], subscription(desk)["cancel_at_period_end"]) == ("team", "false")
