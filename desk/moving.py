@@ -1,4 +1,4 @@
-"""Move an embedded workspace to PostgreSQL. At no moment can both databases pay, and a move that is cut short resumes."""
+"""Move an embedded workspace to PostgreSQL. At no moment can both databases pay, and a move cut short resumes."""
 
 import json
 import re

@@ -1,6 +1,6 @@
 """What may enter a ticket. LangGraph saves input before any node runs, so it is checked here, beforehand."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 from uuid import uuid4
@@ -55,20 +55,29 @@ def read_letter(parts: Parts, ticket_id: str, given: object) -> Letter:
     return Letter(check_id(messages[-1].id or uuid4().hex, "a message's id"), customer_id, text, detail, rest)
 
 
-def accept(parts: Parts, ticket_id: str, letter: Letter) -> bool:
-    """Store the message, so that from now on it cannot be lost. Returns False for one that was delivered before."""
+def accept(parts: Parts, ticket_id: str, letter: Letter, queue: Callable[[], None] | None = None) -> bool:
+    """Store the message, so that from now on it cannot be lost. Returns False for one that was delivered before.
+
+    With `queue`, which adds its job in the same transaction, it waits in line until a worker delivers it again.
+    """
     gate = parts.gate
     if earlier := gate.tickets.message(ticket_id, letter.id):
         check_owner(gate.tickets.get(ticket_id), letter.customer_id)
         if (earlier.role, earlier.text) != ("customer", letter.text):
             raise Conflict(f'message "{letter.id}" was delivered before with another text: give this one a new id')
-        return False
+        return not earlier.answered and not queue and gate.tickets.call_up(ticket_id, letter.id)
     if letter.customer_id:
         parts.records.read(ticket_id, letter.id, letter.customer_id)  # refuses an unknown customer
-    with gate.db.transaction(lock=ticket_id):
+    with gate.db.transaction(lock=ticket_id, durable=queue is not None):
         gate.tickets.open(ticket_id, letter.customer_id)
-        gate.tickets.begin(ticket_id)
-        return gate.tickets.add_message(ticket_id, letter.id, "customer", letter.text, **letter.detail)
+        if gate.tickets.add_message(ticket_id, letter.id, "customer", letter.text, **letter.detail):
+            if queue:
+                gate.tickets.put_in_line(ticket_id, letter.id)
+                queue()
+            else:
+                gate.tickets.begin(ticket_id)
+            return True
+    return accept(parts, ticket_id, letter, queue)  # one with this id was queued a moment ago
 
 
 def graph_input(ticket: Ticket, message: Message | None = None) -> dict[str, Any]:

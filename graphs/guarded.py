@@ -81,7 +81,7 @@ class TicketGraph(CompiledStateGraph[Any, Any, Any, Any]):
         if named.get("checkpoint_ns"):
             raise InvalidInput("to use the desk inside another graph, add desk.as_node() to it, not desk.graph")
         ticket_id = check_id(named["thread_id"], "thread_id")
-        checked = given if given is None or isinstance(given, Command) else read_letter(self.parts, ticket_id, given)
+        checked = given if isinstance(given, Letter | Command | None) else read_letter(self.parts, ticket_id, given)
         return Runs(self.parts, self, ticket_id), checked, named.get("checkpoint_id")
 
 

@@ -92,6 +92,18 @@ class Tickets:
         kept = {name: value for name, value in detail.items() if value}
         return self._db.insert("messages", row | {"detail": to_json(kept), "answered": int(role != "customer")})
 
+    def put_in_line(self, ticket_id: str, message_id: str) -> None:
+        """The message waits for its worker. Until `call_up`, neither `tick` nor a call on its ticket answers it."""
+        self._db.execute("UPDATE messages SET answered = -1 WHERE ticket_id = ? AND id = ?", [ticket_id, message_id])
+
+    def call_up(self, ticket_id: str, message_id: str) -> bool:
+        """Returns whether that message was waiting in line."""
+        sql = "UPDATE messages SET answered = 0 WHERE ticket_id = ? AND id = ? AND answered = -1"
+        with self._db.transaction(lock=ticket_id):
+            if waiting := self._db.execute(sql, [ticket_id, message_id]) == 1:
+                self.begin(ticket_id)
+        return waiting
+
     def mark_answered(self, ticket_id: str, message_id: str) -> bool:
         """Returns whether that message was waiting for an answer."""
         sql = "UPDATE messages SET answered = 1 WHERE ticket_id = ? AND id = ? AND answered = 0"
@@ -131,4 +143,4 @@ def _ticket(row: Row) -> Ticket:
 
 
 def _message(row: Row) -> Message:
-    return Message(row["id"], row["role"], row["text"], row["at"], json.loads(row["detail"]), bool(row["answered"]))
+    return Message(row["id"], row["role"], row["text"], row["at"], json.loads(row["detail"]), row["answered"] == 1)

@@ -1,13 +1,13 @@
 """With TILLKEEPER_TEST_DATABASE set to a server's URL, each workspace that a test creates gets a schema there."""
 
 import os
+import re
 from uuid import uuid4
 
 import pytest
 
 SERVER = os.environ.get("TILLKEEPER_TEST_DATABASE")
 sqlite_only = pytest.mark.skipif(bool(SERVER), reason="it is about the embedded file")
-needs_postgres = pytest.mark.skipif(not SERVER, reason="TILLKEEPER_TEST_DATABASE is not set")
 
 
 def on_server(sql, params=None, url=SERVER):
@@ -33,3 +33,10 @@ def fresh_database(file):
     from tillkeeper.stores.sqlite import SqliteDatabase
 
     return SqliteDatabase(file)
+
+
+def cut_connections(desk):
+    """What a restart of the server does, to this workspace's connections alone."""
+    name = re.search(r"application_name=(\w+)", desk.settings.database)[1]
+    sql = "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE application_name = %s"
+    assert on_server(sql, [name])

@@ -27,4 +27,10 @@ def serve_desk(host: str, port: int) -> None:
         if host not in LOOPBACK:
             click.echo("This is plain HTTP, open to the network: put a proxy with TLS in front of it.", err=True)
 
-    serve(desk, host, port, ready=ready)
+    if desk.settings.database:
+        from tillkeeper.apps.worker import Queue
+
+        click.echo(f"Messages are queued for workers: run `tillkeeper worker --desk {desk.path}` beside this.")
+        serve(desk, host, port, ready=ready, post=Queue(desk).post, tick_seconds=None)
+    else:
+        serve(desk, host, port, ready=ready)

@@ -1,4 +1,5 @@
 import pytest
+from databases import sqlite_only
 
 from tillkeeper.domain.errors import Conflict, InvalidInput, NotFound
 from tillkeeper.stores.records.exporting import export_files, export_tables
@@ -125,6 +126,7 @@ def test_it_says_which_needed_facts_the_records_lack(books, charge):
     ]
 
 
+@sqlite_only
 def test_a_large_import_leaves_the_indexes_whether_it_fails_or_not(books, charge, monkeypatch):
     monkeypatch.setattr("tillkeeper.stores.records.bulk.LARGE", 1)
     sql = "SELECT sql FROM sqlite_master ORDER BY name"

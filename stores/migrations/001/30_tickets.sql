@@ -9,6 +9,7 @@ CREATE INDEX tickets_by_customer ON tickets (customer_id);
 CREATE INDEX tickets_busy ON tickets (id) WHERE busy = 1;
 
 -- `role` is customer, desk or staff. A reply's id is its turn's id with "re:" in front.
+-- `answered` is -1 while a customer's message waits for a worker.
 CREATE TABLE messages (
     seq SERIAL_KEY, ticket_id TEXT NOT NULL, id TEXT NOT NULL, role TEXT NOT NULL, text TEXT NOT NULL,
     at TEXT NOT NULL, detail TEXT NOT NULL DEFAULT '{}', answered INTEGER NOT NULL DEFAULT 1, UNIQUE (ticket_id, id)
