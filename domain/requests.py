@@ -1,4 +1,4 @@
-"""What somebody asks the desk to change."""
+"""What somebody asks of the desk."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,6 +9,16 @@ from tillkeeper.domain.billing import Action
 ABOUT_A_CHARGE = ("duplicate_charge", "charged_after_cancel", "refund_request")
 ABOUT_A_SUBSCRIPTION = ("change_plan", "cancel_subscription")
 KINDS = (*ABOUT_A_CHARGE, "credit_request", *ABOUT_A_SUBSCRIPTION)
+LOOKUPS = (
+    "refund_status",
+    "payment_status",
+    "payment_failed",
+    "invoice_lookup",
+    "explain_charge",
+    "subscription_status",
+    "order_status",
+    "ticket_history",
+)
 EXCEPTION = "exception"  # actions that staff or a model propose outside the rules; a person always approves them
 
 

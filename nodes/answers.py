@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tillkeeper.domain.proposals import Proposal
-from tillkeeper.domain.requests import KINDS
+from tillkeeper.domain.requests import KINDS, LOOKUPS
 from tillkeeper.domain.understanding import Classification, Consent
-from tillkeeper.nodes.asks import LOOKUPS, with_mentions
+from tillkeeper.nodes.asks import with_mentions
 from tillkeeper.nodes.draft import Draft
 from tillkeeper.nodes.state import Ask, TicketState
 from tillkeeper.tools.lookups import plain

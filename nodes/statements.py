@@ -66,7 +66,7 @@ def _latest(kind: str, ask: Ask, draft: Draft, records: Records) -> Sequence[Rec
     if kind == "subscription_status":
         return records.read_subscription()
     if kind == "order_status":
-        return account.orders[-1:]
+        return account.orders[:-4:-1]
     if kind == "invoice_lookup":
         return matching.narrow(account.invoices, ask)[-1:]
     if kind == "payment_failed":
@@ -115,6 +115,7 @@ def _payment(draft: Draft, account: Account, charge: Charge) -> None:
         draft.say("payment_disputed")
     if refunded := account.refunded(charge):
         draft.say("payment_refunded", amount=display(refunded, charge.currency))
+        draft.note("refund", _scope(account))
     paid = [c for c in account.charges_on(charge.invoice_id) if c.status == "succeeded" and c.invoice_id]
     if charge.status != "succeeded" and paid:
         draft.say(

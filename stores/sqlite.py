@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from hashlib import blake2b
 from pathlib import Path
 
+import portalocker
 import sqlite_utils
-from filelock import FileLock, Timeout
 
 from tillkeeper.domain.errors import StorageError
 from tillkeeper.stores.database import Database, Params, Release, Row
@@ -60,14 +60,23 @@ class SqliteDatabase(Database):
 
     def try_hold(self, kind: str, key: str) -> Release | None:
         slot = int.from_bytes(blake2b(key.encode(), digest_size=2).digest()) % 2**LOCK_BITS
-        lock = FileLock(self._locks / f"{kind}-{slot}", thread_local=False)
         try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            return None
+            if not self._locks.is_dir():
+                self._locks.mkdir(exist_ok=True)
+            file = open(f"{self._locks}/{kind}-{slot}", "ab", buffering=0)  # noqa: SIM115
         except OSError as error:
             raise StorageError(f"{self._locks}: {error.strerror}: free some space, or check its permissions") from error
-        return lock.release
+        try:
+            portalocker.lock(file, portalocker.LOCK_EX | portalocker.LOCK_NB)
+        except portalocker.AlreadyLocked:
+            file.close()
+            return None
+
+        def release() -> None:
+            with file:
+                portalocker.unlock(file)
+
+        return release
 
     def close(self) -> None:
         self._closed = True

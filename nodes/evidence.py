@@ -1,0 +1,78 @@
+"""The customer's records, their earlier tickets and the handbook settle what the words leave open."""
+
+import re
+from collections.abc import Sequence
+
+from tillkeeper.domain.records import Account, Charge
+from tillkeeper.domain.requests import ABOUT_A_CHARGE, LOOKUPS
+from tillkeeper.domain.understanding import Classification
+from tillkeeper.nodes.draft import Draft
+from tillkeeper.nodes.pins import pinned
+from tillkeeper.nodes.recall import last_problem, refer_again, refund_requests
+from tillkeeper.nodes.retrieve_policy import scope_of
+from tillkeeper.nodes.state import Ask
+from tillkeeper.tools import matching
+from tillkeeper.tools.lookups import Records
+
+LIKELY = 0.3  # a guess this strong is enough when the records show the very fault that it names
+POSSIBLE = 0.12  # a guess this strong that it is a question is enough when the handbook answers it
+MAY_BE_QUESTIONS = (*LOOKUPS, "unclear", "off_topic", "other_request", "no_request")
+
+
+def own_ids(text: str, records: Records) -> list[str]:
+    """Words that are exactly the id of one of the customer's records, whatever stands around them."""
+    words = set(re.findall(r"[\w-]{4,}", re.sub(r"(?m)^>.*", "", text)))
+    return [record.id for record in records.account.records if record.id in words]
+
+
+def with_question(draft: Draft, text: str, reading: Classification, kinds: list[str]) -> list[str]:
+    """A look-up keeps its answer and gains the handbook's; a message that seemed to ask for nothing becomes a question."""
+    doubtful = len(kinds) == 1 and kinds[0] in MAY_BE_QUESTIONS and not reading["ids"]
+    if (
+        doubtful
+        and reading["guesses"].get("question", 0.0) >= POSSIBLE
+        and draft.parts.search.answer(text, scope_of(draft))
+    ):
+        return ["question", *(kind for kind in kinds if kind in LOOKUPS)]
+    return kinds
+
+
+def _asked_before(draft: Draft, account: Account, meant: Sequence[Charge]) -> bool:
+    """If so, "where is my refund?" asks after that request, and is not a new one."""
+    earlier = {charge_id for proposal in refund_requests(draft) for charge_id in proposal.decision.request.charge_ids}
+    invoices = {charge.invoice_id for charge in account.charges if charge.id in earlier}
+    return bool(account.refunds) or any(charge.invoice_id in invoices for charge in meant)
+
+
+def settled(draft: Draft, intent: str, reading: Classification, records: Records | None, ask: Ask) -> str:
+    if records is None:
+        return "unclear" if intent == "happened_again" else intent
+    if intent == "happened_again":
+        intent = last_problem(draft, records.account) or intent
+    if intent == "off_topic" and reading["confidence"] < 0.9 and matching.named(records, ask):
+        return "payment_status"  # the look-up describes whichever record the id names
+    if intent not in ("unclear", "happened_again", "explain_charge", "refund_status", "cancel_subscription"):
+        return intent
+    account = records.account
+    latest = [charge for charge in account.charges if charge.status == "succeeded"][-1:]
+    doubled = matching.unrefunded(account, matching.duplicates(account))
+    late = matching.unrefunded(account, matching.after_the_end(account))
+    if intent == "cancel_subscription":
+        return "charged_after_cancel" if late and not account.live_subscriptions else intent
+    fault = "duplicate_charge" if doubled else "charged_after_cancel" if late else None
+    about_money = sum(reading["guesses"].get(kind, 0.0) for kind in (*ABOUT_A_CHARGE, "explain_charge"))
+    named = matching.charges_of(account, matching.named(records, ask) or pinned(draft, records, ask, intent))
+    meant = named or ([] if ask["ids"] else matching.narrow(account.charges, ask)[-1:] or latest)
+    at_fault = any(charge.invoice_id == other.invoice_id for charge in meant for other in doubled or late)
+    if fault and at_fault:
+        asks_why = intent == "explain_charge" or (
+            intent == "refund_status" and not _asked_before(draft, account, meant)
+        )
+        if asks_why or intent == "happened_again" or (intent == "unclear" and about_money >= LIKELY):
+            return fault
+    if intent == "happened_again" and refer_again(draft):
+        return "handed_off"
+    if intent in ("unclear", "happened_again"):
+        looking = sum(reading["guesses"].get(kind, 0.0) for kind in LOOKUPS) > about_money
+        return "payment_status" if looking and matching.named(records, ask) else "unclear"
+    return intent
