@@ -11,12 +11,14 @@ from langchain_core.runnables import Runnable
 from langgraph.checkpoint.base import BaseCheckpointSaver
 
 from tillkeeper import workspace
+from tillkeeper.backup import back_up
 from tillkeeper.databases import open_checkpoints, open_database
 from tillkeeper.domain import time
 from tillkeeper.domain.billing import Billing
 from tillkeeper.domain.documents import Passage, Scope
 from tillkeeper.domain.errors import InvalidInput
 from tillkeeper.domain.records import Customer
+from tillkeeper.forgetting import Forgetting, Forgotten
 from tillkeeper.graphs.as_node import as_node
 from tillkeeper.graphs.builder import Builder
 from tillkeeper.graphs.drawing import Drawing
@@ -27,10 +29,12 @@ from tillkeeper.nodes.state import TicketState
 from tillkeeper.patterns import Patterns
 from tillkeeper.queues import Approvals, Handoffs, ManualActions
 from tillkeeper.settings import Settings, read_settings
+from tillkeeper.stores.audit import Audit
 from tillkeeper.stores.database import Database
 from tillkeeper.stores.embedded_billing import EmbeddedBilling
 from tillkeeper.stores.postgres_url import without_password
 from tillkeeper.stores.schema import migrate
+from tillkeeper.stores.sqlite import SqliteDatabase
 from tillkeeper.tick import Tick, tick
 from tillkeeper.tools.actions import ActionKind
 from tillkeeper.webhook import Webhook
@@ -81,6 +85,7 @@ class Desk:
         self.memory, self.patterns = self.parts.memory, Patterns(self.db)
         self.approvals, self.handoffs = Approvals(self.graph), Handoffs(self.graph)
         self.manual = ManualActions(self.graph)
+        self.audit = Audit(self.db)
 
     @classmethod
     def create(cls, path: str | PathLike[str], *, blank: bool = False, **options: Any) -> Self:
@@ -117,14 +122,23 @@ class Desk:
 
     def tick(self) -> Tick:
         """Do all that is due: lapses, reconciliation, unfinished tickets and webhooks. Safe at any time, anywhere."""
+        unforgotten = Forgetting(self.path, self.graph).tick()
         done = tick(self.graph)
-        done.errors.update(self.webhook.tick())
+        done.errors.update(unforgotten | self.webhook.tick())
         return done
+
+    def forget(self, *customer_ids: str, by: str = "desk") -> Forgotten:
+        """Erase every copy of these customers' words, and withdraw their pending proposals. The ledger stays."""
+        return Forgetting(self.path, self.graph).forget(customer_ids, by)
 
     def draw(self, ticket_id: str | None = None) -> Drawing:
         """The graph, with the path that a ticket took lit up. It shows in a notebook, and is drawn locally."""
         path = [step.node for step in steps(self.graph, self.tickets.get(ticket_id).id)] if ticket_id else []
         return Drawing(self.graph, path)
+
+    def backup(self, destination: str | PathLike[str]) -> Path:
+        """Copy the workspace to a new folder that opens as a workspace. Tickets go on meanwhile."""
+        return back_up(self.path, Path(destination), on_server=not isinstance(self.db, SqliteDatabase))
 
     def search(self, query: str, k: int = 3, *, tier: str | None = None, region: str | None = None) -> list[Passage]:
         """The best passages in force today that a customer may read."""

@@ -4,6 +4,7 @@ from tillkeeper.domain.proposals import OPEN, QUOTED, Proposal
 from tillkeeper.nodes.draft import Draft
 from tillkeeper.nodes.outcomes import put_quote, tell
 from tillkeeper.nodes.parts import Parts
+from tillkeeper.nodes.recall import for_a_colleague
 from tillkeeper.nodes.state import Ask, TicketState, Update
 from tillkeeper.tools.handoff import describe, hand_off
 from tillkeeper.tools.verdicts import standing
@@ -137,7 +138,7 @@ def _hand_off_when_free(draft: Draft, proposals: list[Proposal], agenda: list[As
         return [*agenda, {**later, "cause": handoff["cause"], "text": handoff["reason"]}]
     waiting = ", ".join(ask["kind"] for ask in agenda if "cause" not in ask and ask["kind"] != "unclear")
     reason = handoff["reason"] + f" Also asked, and not handled: {waiting}." * bool(waiting)
-    hand_off(gate, turn["ticket_id"], turn["id"], handoff["cause"], reason)
+    hand_off(gate, turn["ticket_id"], turn["id"], handoff["cause"], reason, for_a_colleague(draft))
     draft.outgoing.pop("question", None)
     for proposal in gate.ledger.unfinished(turn["ticket_id"]):
         if proposal.status == "withdrawn":  # by the hand-off, which is all that the customer needs to hear

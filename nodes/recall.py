@@ -94,6 +94,14 @@ def tell_refund_request(draft: Draft, records: Records, *, particular: bool) -> 
     return since
 
 
+def for_a_colleague(draft: Draft) -> list[str]:
+    """The customer's facts that bear most on the message that is being handed off."""
+    turn = draft.turn
+    message = draft.parts.gate.tickets.message(turn["ticket_id"], turn["id"])
+    facts = draft.parts.memory.relevant(turn["customer_id"] or "", message.text if message else "", 5, staff=True)
+    return [fact.text for fact in facts if fact.ticket_id != turn["ticket_id"]]
+
+
 def _episodes(draft: Draft) -> list[Episode]:
     return draft.parts.memory.episodes.recall(draft.turn["customer_id"] or "", limit=50)
 

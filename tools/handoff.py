@@ -1,5 +1,7 @@
 """Hand a ticket to a person, with a summary. From then on the desk does nothing on it until they give it back."""
 
+from collections.abc import Sequence
+
 from tillkeeper.domain.billing import Action
 from tillkeeper.domain.proposals import Proposal, key
 from tillkeeper.tools.gate import Gate
@@ -7,7 +9,9 @@ from tillkeeper.tools.gate import Gate
 QUOTED_CHARACTERS = 400
 
 
-def hand_off(gate: Gate, ticket_id: str, occasion: str, cause: str, reason: str) -> None:
+def hand_off(
+    gate: Gate, ticket_id: str, occasion: str, cause: str, reason: str, remembered: Sequence[str] = ()
+) -> None:
     """One hand-off for each `occasion`, so that a replay cannot reopen one that a person has closed."""
     handoff_id = key(ticket_id, occasion)
     if gate.handoffs.get(handoff_id):
@@ -17,7 +21,8 @@ def hand_off(gate: Gate, ticket_id: str, occasion: str, cause: str, reason: str)
             gate.withdraw(proposal, "desk", "A person has the ticket.")
     customer_id = gate.tickets.get(ticket_id).customer_id
     with gate.db.transaction(lock=ticket_id):
-        if gate.handoffs.add(handoff_id, ticket_id, customer_id, cause, reason, _summary(gate, ticket_id, reason)):
+        summary = "\n".join([_summary(gate, ticket_id, reason), *(f"Remembered: {text}" for text in remembered)])
+        if gate.handoffs.add(handoff_id, ticket_id, customer_id, cause, reason, summary):
             gate.outbox.add("handed_off", ticket_id, handoff_id=handoff_id)
 
 

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import TypedDict
 
 from tillkeeper.domain.billing import Billing
-from tillkeeper.domain.errors import BillingUnavailable, InvalidInput, NotFound, did_you_mean
+from tillkeeper.domain.errors import BillingUnavailable, InvalidInput, ModelUnavailable, NotFound, did_you_mean
 from tillkeeper.domain.messages import clean_message
 from tillkeeper.domain.proposals import Proposal, key
 from tillkeeper.domain.records import Account
@@ -44,7 +44,7 @@ class Memory:
     def context(self, ticket_id: str, query: str = "", k: int = 5, *, account: Account | None = None) -> Context:
         """`query` is usually the customer's message. Pass `account` if it has been read already."""
         customer_id = self._tickets.get(ticket_id).customer_id
-        facts = self.recall(customer_id, query, k, account=account) if customer_id else []
+        facts = self.relevant(customer_id, query, k, account=account) if customer_id else []
         return {
             "pins": self.pins.of(ticket_id),
             "summary": self._summaries.of(ticket_id),
@@ -55,13 +55,17 @@ class Memory:
         self, customer_id: str, query: str = "", k: int = 5, *, staff: bool = False, account: Account | None = None
     ) -> list[Fact]:
         """Up to `k` facts that still hold: the closest in meaning to `query` or, without one, the latest."""
-        if k < 1:
-            raise InvalidInput(f"k must be 1 or more, not {k}")
-        facts = [fact for fact in self.facts.current(customer_id) if staff or not fact.staff_only]
-        if account is None and any(fact.claim for fact in facts):
-            account = self._account(customer_id, facts)
-        facts = [fact for fact in facts if deeds.holds(fact.claim, account)]
-        return self.facts.nearest(facts, query[:LONGEST_QUERY], k) if query.strip() and len(facts) > 1 else facts[:k]
+        return self._best(self._holding(customer_id, staff, account), query, k)
+
+    def relevant(
+        self, customer_id: str, query: str, k: int, *, staff: bool = False, account: Account | None = None
+    ) -> list[Fact]:
+        """`recall` for a ticket: nothing is embedded when all the facts fit, and a failing encoder stops nothing."""
+        facts = self._holding(customer_id, staff, account)
+        try:
+            return self._best(facts, query if len(facts) > k else "", k)
+        except ModelUnavailable:
+            return facts[:k]
 
     def add(
         self,
@@ -107,6 +111,17 @@ class Memory:
                 self.facts.put(Fact(*about, claim=deeds.claim_of(action)))
             elif entry.status == "failed" and action.name == "issue_refund":
                 self.facts.remove(proposal.customer_id, deeds.key_of(action))
+
+    def _holding(self, customer_id: str, staff: bool, account: Account | None) -> list[Fact]:
+        facts = [fact for fact in self.facts.current(customer_id) if staff or not fact.staff_only]
+        if account is None and any(fact.claim for fact in facts):
+            account = self._account(customer_id, facts)
+        return [fact for fact in facts if deeds.holds(fact.claim, account)]
+
+    def _best(self, facts: list[Fact], query: str, k: int) -> list[Fact]:
+        if k < 1:
+            raise InvalidInput(f"k must be 1 or more, not {k}")
+        return self.facts.nearest(facts, query[:LONGEST_QUERY], k) if query.strip() and len(facts) > 1 else facts[:k]
 
     def _account(self, customer_id: str, facts: list[Fact]) -> Account | None:
         charges = [fact.claim["charge"] for fact in facts if fact.claim and "charge" in fact.claim]

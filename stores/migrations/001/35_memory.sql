@@ -8,6 +8,7 @@ CREATE TABLE facts (
     expires_at TEXT NOT NULL, ticket_id TEXT, staff_only INTEGER NOT NULL DEFAULT 0, claim TEXT, encoder TEXT,
     vector BYTES, PRIMARY KEY (customer_id, key)
 );
+CREATE INDEX facts_by_expiry ON facts (expires_at);
 
 -- What tickets have shown, across customers. Ids and typed values only; `customer_id` says whose to forget.
 CREATE TABLE triples (
