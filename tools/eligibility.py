@@ -32,7 +32,7 @@ class Eligibility:
         past = [entry for entry in self._ledger.past(request.customer_id) if entry.proposal_id != apart_from]
         if request.kind == EXCEPTION:
             return [self._exception(request, account, rulebook, past)]
-        if rulebook.needs_history and not account.complete:
+        if (rulebook.needs_history and not account.complete) or _is_behind(account, past):
             account = read_account(self._billing, request.customer_id, recent=None)
         held = [entry.action for entry in past if entry.status in HOLDING]
         findings: list[Finding] = []
@@ -160,6 +160,14 @@ def _instead(finding: Finding, outcome: str, reason: str) -> Finding:
 
 def _paid(earlier: list[Past]) -> int:
     return sum(entry.action.amount or 0 for entry in earlier if entry.status == "done")
+
+
+def _is_behind(account: Account, past: list[Past]) -> bool:
+    """Another ticket may have paid a refund since these records were read."""
+    by_subject: dict[str, list[Past]] = {}
+    for entry in past:
+        by_subject.setdefault(entry.subject, []).append(entry)
+    return any(_unrecorded(earlier[0].action, account, earlier) for earlier in by_subject.values())
 
 
 def _unrecorded(action: Action, account: Account, earlier: list[Past]) -> str | None:

@@ -2,6 +2,7 @@
 
 import pytest
 from company import CHARGED_TWICE, WANTS_REFUND, account, said, say, ticket, verdict
+from databases import sqlite_only
 from langchain_core.messages import HumanMessage
 from langgraph.types import Command
 from mishaps import at_once, edit, heard, lowered_to
@@ -179,6 +180,7 @@ def test_a_yes_to_the_first_quote_is_no_yes_to_the_lowered_one(desk, provider):
     assert provider.paid() == [("PP-C1-1", 2000)] and "refunded $20.00" in heard(desk)[-1]
 
 
+@sqlite_only
 def test_pending_approvals_are_listed_without_reading_a_checkpoint_or_scanning_a_table(paused):
     statements, query = [], paused.db.query
     paused.db.query = lambda *statement: statements.append(statement) or query(*statement)

@@ -73,6 +73,22 @@ def test_two_tickets_that_ask_for_one_refund_at_once_get_one(open_desk, provider
         assert sum("I've refunded" in said(out) for out in outs) == 1
 
 
+def test_a_ticket_overtaken_by_another_between_its_steps_is_told_of_the_refund(open_desk, provider):
+    provider.add(account(doubled=True))
+    slow, quick = open_desk(), open_desk()
+    for step in slow.graph.stream(letter(CHARGED_TWICE), ticket()):
+        if "fetch_records" in step:
+            say(quick, CHARGED_TWICE, "T-2")
+    assert "already been refunded" in heard(slow)[0] and len(provider.writes) == 1
+
+
+def test_a_refund_that_the_records_never_come_to_show_is_left_to_a_person(desk, provider):
+    provider.add(account(doubled=True))
+    say(desk, CHARGED_TWICE)
+    provider.add(account(doubled=True))
+    assert say(desk, CHARGED_TWICE, "T-2")["status"] == "handed_off" and len(provider.writes) == 1
+
+
 def test_refunds_split_over_tickets_count_together_towards_the_approval_limit(open_desk, provider):
     tables = account(doubled=True)
     tables["charges"] += [tables["charges"][0] | {"id": f"PP-C1-{n}", "created_at": ago(3, n)} for n in (3, 4)]

@@ -6,10 +6,13 @@ from itertools import count
 
 import pytest
 from company import CHARGED_TWICE, account, said, ticket, verdict
+from databases import sqlite_only
 from mishaps import heard, letter
 from provider import work
 
 from tillkeeper.domain.errors import StorageError
+
+pytestmark = sqlite_only
 
 
 @pytest.fixture(autouse=True)
