@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tillkeeper.desk import Desk, build_graph
     from tillkeeper.domain.errors import TillkeeperError
+    from tillkeeper.tools.definitions import ToolError, read_tool, write_tool
 
-__all__ = ["Desk", "TillkeeperError", "build_graph"]
+__all__ = ["Desk", "TillkeeperError", "ToolError", "build_graph", "read_tool", "write_tool"]
 
 _HOMES = {"Desk": "desk", "build_graph": "desk", "TillkeeperError": "domain.errors"}
+_HOMES |= dict.fromkeys(("ToolError", "read_tool", "write_tool"), "tools.definitions")
 
 
 def __getattr__(name: str) -> Any:

@@ -12,6 +12,7 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 
 from tillkeeper import workspace
 from tillkeeper.backup import back_up
+from tillkeeper.chat_models import as_toml
 from tillkeeper.databases import open_checkpoints, open_database
 from tillkeeper.domain import time
 from tillkeeper.domain.billing import Billing
@@ -23,6 +24,7 @@ from tillkeeper.graphs.as_node import as_node
 from tillkeeper.graphs.builder import Builder
 from tillkeeper.graphs.drawing import Drawing
 from tillkeeper.graphs.guarded import TicketGraph
+from tillkeeper.graphs.investigate import Investigator, investigator
 from tillkeeper.graphs.support import support_graph
 from tillkeeper.graphs.trace import steps
 from tillkeeper.nodes.state import TicketState
@@ -37,6 +39,7 @@ from tillkeeper.stores.schema import migrate
 from tillkeeper.stores.sqlite import SqliteDatabase
 from tillkeeper.tick import Tick, tick
 from tillkeeper.tools.actions import ActionKind
+from tillkeeper.tools.definitions import Tool
 from tillkeeper.webhook import Webhook
 from tillkeeper.wiring import wire
 
@@ -54,7 +57,8 @@ class Desk:
         clock: time.Clock = time.now,
         billing: str | Billing | None = None,
         database: str | None = None,
-        tools: Sequence[ActionKind] = (),
+        chat_model: Any = None,
+        tools: Sequence[Tool | ActionKind] = (),
         graph: Callable[["Desk"], Builder] | None = None,
         checkpointer: BaseCheckpointSaver[Any] | None = None,
         settings: Settings | None = None,  # in place of the workspace's file
@@ -66,7 +70,8 @@ class Desk:
             self.db = open_database(self.path, database or self.settings.database)
             opened.callback(self.db.close)
             migrate(self.db)
-            self.parts = wire(self.path, self.settings, self.db, self.clock, billing or self.settings.billing, tools)
+            billing = billing or self.settings.billing
+            self.parts = wire(self.path, self.settings, self.db, self.clock, billing, tools, chat_model)
             opened.callback(self.parts.search.close)
             self.webhook = Webhook(self.parts.gate, self.settings.webhook)
             opened.callback(self.webhook.close)
@@ -96,7 +101,7 @@ class Desk:
             raise InvalidInput(f'billing must be "manual", "sandbox", "stripe" or your own object, not "{billing}"')
         if options.get("database"):
             settings["database"] = without_password(options["database"])
-        workspace.lay_out(Path(path), settings, blank=blank)
+        workspace.lay_out(Path(path), settings, blank=blank, tables=as_toml(options.get("chat_model")))
         try:
             return cls(path, **options)
         except Exception:
@@ -143,6 +148,10 @@ class Desk:
     def search(self, query: str, k: int = 3, *, tier: str | None = None, region: str | None = None) -> list[Passage]:
         """The best passages in force today that a customer may read."""
         return self.parts.search.search(query, Scope(time.day(self.clock()), tier, region), k)
+
+    def investigator(self, customer_id: str | None = None) -> Investigator:
+        """The investigation graph alone: `invoke({"question": ...})`. It stores nothing and changes nothing."""
+        return investigator(self.parts, customer_id)
 
     def find_customers(self, email: str) -> list[Customer]:
         return self.billing.find_customers(email)

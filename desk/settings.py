@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from babel.numbers import is_currency
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, HttpUrl, ValidationError
 
+from tillkeeper.chat_settings import ChatSetting, EndpointSettings, InvestigationSettings
 from tillkeeper.domain.errors import InvalidInput, NotFound
 from tillkeeper.domain.money import to_minor
 from tillkeeper.domain.rules import Mode
@@ -57,6 +58,9 @@ class Settings(Section):
     database: Annotated[str, AfterValidator(_no_password)] | None = None
     encoder: str | None = None
     webhook: Annotated[str, AfterValidator(_address)] | None = None
+    chat_model: ChatSetting | None = None
+    embeddings: EndpointSettings | None = None
+    investigation: InvestigationSettings = Field(default_factory=InvestigationSettings)
     controls: ControlSettings = Field(default_factory=ControlSettings)
     server: ServerSettings = Field(default_factory=ServerSettings)
 

@@ -3,11 +3,13 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
+from tillkeeper.chat_models import endpoint, open_chat
 from tillkeeper.domain.billing import Billing
 from tillkeeper.domain.errors import InvalidInput
 from tillkeeper.domain.time import Clock
+from tillkeeper.models.chat.endpoints import RemoteEncoder
 from tillkeeper.models.classifier import Classifier
 from tillkeeper.models.encoder import LocalEncoder
 from tillkeeper.models.reranker import LocalReranker
@@ -24,11 +26,14 @@ from tillkeeper.stores.policies.search import PolicySearch
 from tillkeeper.stores.policies.shelf import Shelf
 from tillkeeper.stores.policy import Policy
 from tillkeeper.stores.publications import Publications
+from tillkeeper.stores.remote_search import RemoteSearch
 from tillkeeper.stores.sqlite import SqliteDatabase
 from tillkeeper.stores.switch import Switch
 from tillkeeper.stores.tickets import Tickets
 from tillkeeper.tools.actions import ActionKind, billing_actions
+from tillkeeper.tools.catalogue import Catalogue
 from tillkeeper.tools.controls import Controls
+from tillkeeper.tools.definitions import Tool
 from tillkeeper.tools.eligibility import Eligibility
 from tillkeeper.tools.gate import Gate
 from tillkeeper.tools.till import Till
@@ -40,25 +45,37 @@ def wire(
     db: Database,
     clock: Clock,
     billing: str | Billing,
-    own_actions: Sequence[ActionKind],
+    tools: Sequence[Tool | ActionKind],
+    chat_model: Any = None,
 ) -> Parts:
+    encoder = LocalEncoder(settings.encoder)
+    catalogue = Catalogue(tools, encoder)
+    own_actions = catalogue.actions
     shelf = Shelf(folder / "policies", folder / ".cache")
     policy = Policy(shelf, {kind.name: kind.arguments for kind in own_actions}, settings.controls.default_mode)
     if not isinstance(db, SqliteDatabase):
         controls = json.dumps([settings.billing, dict(settings.controls)], sort_keys=True, default=repr)
         policy.publications = Publications(db, clock, controls)
-    encoder = LocalEncoder(settings.encoder)
     gate = _gate(settings, db, clock, policy, _billing(billing, db, clock, policy), own_actions, billing == "manual")
     return Parts(
         clock=clock,
         classifier=Classifier(encoder, folder / "examples"),
         policy=policy,
-        search=PolicySearch(shelf, encoder, folder / ".cache", folder / "examples", reranker=LocalReranker()),
+        search=_search(folder, settings, shelf, encoder),
         records=TurnRecords(gate.billing),
         gate=gate,
         memory=Memory(db, clock, encoder, gate.billing),
+        chat=open_chat(chat_model, settings),
+        tools=catalogue,
         templates=Templates(folder / "replies.toml"),
     )
+
+
+def _search(folder: Path, settings: Settings, shelf: Shelf, encoder: LocalEncoder) -> PolicySearch:
+    local = shelf, encoder, folder / ".cache", folder / "examples"
+    if settings.embeddings:
+        return RemoteSearch(*local, reranker=LocalReranker(), remote=RemoteEncoder(endpoint(settings.embeddings)))
+    return PolicySearch(*local, reranker=LocalReranker())
 
 
 def _billing(choice: str | Billing, db: Database, clock: Clock, policy: Policy) -> Billing:

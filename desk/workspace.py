@@ -16,7 +16,7 @@ FOLDERS = ("policies", "examples", "scenarios")
 ENTRIES = (FILE, DATABASE, *FOLDERS, "replies.toml")
 
 
-def lay_out(folder: Path, settings: Mapping[str, str], *, blank: bool) -> None:
+def lay_out(folder: Path, settings: Mapping[str, str], *, blank: bool, tables: str = "") -> None:
     if taken := [name for name in ENTRIES if (folder / name).exists()]:
         raise Conflict(f"{folder} already has {taken[0]}: open it with Desk.open, or choose another folder")
     try:
@@ -33,7 +33,7 @@ def lay_out(folder: Path, settings: Mapping[str, str], *, blank: bool) -> None:
     )
     (folder / "replies.toml").write_text(header + wording, encoding="utf-8")
     chosen = "".join(f"{name} = {json.dumps(value, ensure_ascii=False)}\n" for name, value in settings.items())
-    (folder / FILE).write_text(chosen + (SAMPLE / FILE).read_text(encoding="utf-8"), encoding="utf-8")
+    (folder / FILE).write_text(chosen + (SAMPLE / FILE).read_text(encoding="utf-8") + tables, encoding="utf-8")
     (folder / DATABASE).touch(mode=0o600)
 
 

@@ -1,5 +1,7 @@
 """The support graph.
 
+                            ┌→ investigate ─┐
+                            │               ↓
 intake → classify → retrieve_policy → fetch_records → decide_eligibility → gated_action → record_memory → reply
                           ↑ the message's next request                        │    ↑                        │
                           └───────────────────────────────────────────────────┘    └── review (interrupt) ←─┘
@@ -11,6 +13,7 @@ from langgraph.graph import START
 
 from tillkeeper.domain.requests import KINDS
 from tillkeeper.graphs.builder import Builder, empty_builder, with_parts
+from tillkeeper.graphs.investigate import investigate
 from tillkeeper.nodes.classify import classify
 from tillkeeper.nodes.decide_eligibility import decide_eligibility
 from tillkeeper.nodes.fetch_records import fetch_records
@@ -28,12 +31,13 @@ NODES = intake, classify, retrieve_policy, fetch_records, decide_eligibility, ga
 
 def support_graph(parts: Parts, state: type = TicketState) -> Builder:
     graph = empty_builder(state)
-    for node in NODES:
+    for node in (*NODES, investigate):
         graph.add_node(node.__name__, with_parts(node, parts))
     graph.add_edge(START, "intake")
     graph.add_conditional_edges("intake", after_intake)
     graph.add_conditional_edges("classify", after_classify)
     graph.add_conditional_edges("retrieve_policy", after_policy)
+    graph.add_conditional_edges("investigate", after_investigation)
     graph.add_conditional_edges("fetch_records", after_records)
     graph.add_edge("decide_eligibility", "gated_action")
     graph.add_conditional_edges("gated_action", after_action)
@@ -48,12 +52,16 @@ def after_intake(state: TicketState) -> Literal["classify", "gated_action"]:
 
 
 def after_classify(state: TicketState) -> Literal["retrieve_policy", "fetch_records", "gated_action"]:
-    if any(ask["kind"] in ("question", *KINDS) for ask in state["asks"]):
+    if any(ask["kind"] in ("question", "investigate", *KINDS) for ask in state["asks"]):
         return "retrieve_policy"
     return "fetch_records" if state["asks"] else "gated_action"
 
 
-def after_policy(state: TicketState) -> Literal["fetch_records", "gated_action"]:
+def after_policy(state: TicketState) -> Literal["investigate", "fetch_records", "gated_action"]:
+    return "investigate" if any(ask["kind"] == "investigate" for ask in state["asks"]) else after_investigation(state)
+
+
+def after_investigation(state: TicketState) -> Literal["fetch_records", "gated_action"]:
     return "fetch_records" if state["asks"] else "gated_action"
 
 

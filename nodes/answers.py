@@ -41,6 +41,8 @@ def read_answer(
     if question.get("kind") in (None, "confirm") or not agenda:
         return Answer(intents, agenda)
     waiting, rest = agenda[0], agenda[1:]
+    if waiting["kind"] == "investigate" and not _changes_the_subject(reading):
+        return Answer([], rest, [waiting])
     if question["kind"] == "intent":
         return Answer(intents, rest, carried=waiting)
     urgent = [intent for intent in intents if intent in ("human", "alarm", "withdraw")]
@@ -54,6 +56,12 @@ def read_answer(
         return Answer(urgent or others, rest)
     vague = question["kind"] == "charge" and not answers
     return Answer([], rest, [waiting if vague else with_mentions(waiting, reading, replace=True)])
+
+
+def _changes_the_subject(reading: Classification) -> bool:
+    """A short answer to a model's question can look like any intent, so only an urgent or a very clear one counts."""
+    heard = ("human", "alarm", *(KINDS if reading["confidence"] >= 0.9 else ()))
+    return any(intent in heard for intent in reading["intents"])
 
 
 def _after_quote(draft: Draft, quote: Proposal, consent: Consent, reading: Classification) -> list[str]:

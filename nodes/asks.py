@@ -17,7 +17,8 @@ FOR_A_PERSON = {
     "off_topic": "The message is not about billing.",
     "other_request": "The customer asks for something that the desk cannot do.",
 }
-ORDER = ("question", *LOOKUPS, *KINDS)  # what needs no consent comes first
+OTHER_LANGUAGE = "The customer asks for a change in a language that the desk has no wording for."
+ORDER = ("question", "investigate", *LOOKUPS, *KINDS)  # what needs no consent comes first
 
 
 def new_asks(
@@ -28,6 +29,8 @@ def new_asks(
         ask["pointer"] = how
     if list(intents) == ["unclear"] and means_that_refund(draft, text):
         intents = ["refund_status"]
+    if reading["source"] != "local" or "inferred" in ask:
+        ask["inferred"] = reading["source"] != "local"
     records = draft.parts.records.of(draft.turn)
     if records and not ask["ids"] and set(intents) <= {*LOOKUPS, "unclear"}:
         ask["ids"] = own_ids(text, records)
@@ -37,11 +40,14 @@ def new_asks(
         kinds = ["alarm"]
     if "refund_request" in kinds and {"duplicate_charge", "charged_after_cancel"} & set(kinds):
         kinds.remove("refund_request")  # the money asked for is that of the mistake
+    if draft.parts.chat and "human" not in kinds:
+        no_flow = ("other_request", "off_topic") if draft.parts.tools.tools else ("other_request",)
+        kinds = ["investigate" if kind in no_flow else kind for kind in kinds]
     for kind in kinds:
         if kind in FOR_A_PERSON:
             draft.hand_off(kind, FOR_A_PERSON[kind])
         elif kind in KINDS and reading["language"] != "en" and reading["source"] != "local":
-            draft.hand_off("language", "The customer asks for a change in a language that the desk has no wording for.")
+            draft.hand_off("language", OTHER_LANGUAGE)
             return []
         elif kind == "withdraw":
             draft.outgoing["withdraw"] = True

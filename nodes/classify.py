@@ -5,6 +5,7 @@ from datetime import datetime
 from tillkeeper.domain.time import day
 from tillkeeper.nodes.answers import read_answer
 from tillkeeper.nodes.asks import new_asks
+from tillkeeper.nodes.chat.reading import read_again
 from tillkeeper.nodes.draft import Draft
 from tillkeeper.nodes.parts import Parts
 from tillkeeper.nodes.state import TicketState, Update
@@ -20,4 +21,6 @@ def classify(state: TicketState, parts: Parts) -> Update:
 
     answer = read_answer(state, draft, text, message.detail if message else {}, reading, plans)
     asks = [*answer.asks, *new_asks(draft, text, reading, answer.intents, answer.carried)]
+    if parts.chat and [ask["kind"] for ask in asks] == ["unclear"]:
+        reading, asks = read_again(draft, text, reading, plans, asks[0])
     return {"classification": reading, "asks": asks, "agenda": answer.agenda, "outgoing": draft.outgoing}

@@ -1,6 +1,8 @@
 """Weigh the rules on the records, and write the decision to the ledger with its rule, version and facts."""
 
 from tillkeeper.domain.requests import Request
+from tillkeeper.nodes.chat.proposing import from_prose
+from tillkeeper.nodes.draft import Draft
 from tillkeeper.nodes.parts import Parts
 from tillkeeper.nodes.state import TicketState, Update
 
@@ -19,10 +21,13 @@ def decide_eligibility(state: TicketState, parts: Parts) -> Update:
         subscription_id=ask.get("subscription_id"),
         plan_id=ask.get("plan_id"),
         requester=state.get("requester") or {},
+        args=ask.get("args", {}),
+        inferred=ask.get("inferred", False),
     )
     for charge_id in request.charge_ids:
         records.get_transaction(charge_id)  # an old charge is read again if this step runs after a restart
-    proposals = [
-        gate.submit(turn["ticket_id"], turn["id"], d) for d in gate.eligibility.decide(request, records.account)
-    ]
+    decisions = gate.eligibility.decide(request, records.account)
+    if parts.chat:
+        decisions = [from_prose(Draft(state, parts), decision) for decision in decisions]
+    proposals = [gate.submit(turn["ticket_id"], turn["id"], decision) for decision in decisions]
     return {"asks": [], "evidence": {"decisions": [proposal.id for proposal in proposals]}}

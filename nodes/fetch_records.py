@@ -3,6 +3,7 @@
 from tillkeeper.domain.money import display
 from tillkeeper.domain.records import Account, Plan, Record, Subscription
 from tillkeeper.domain.requests import ABOUT_A_CHARGE, ABOUT_A_SUBSCRIPTION, KINDS
+from tillkeeper.nodes.chat.picking import charge_meant
 from tillkeeper.nodes.draft import Draft
 from tillkeeper.nodes.parts import Parts
 from tillkeeper.nodes.pins import ask_which, pin, pinned
@@ -40,7 +41,11 @@ def _ask_what(ask: Ask, draft: Draft) -> list[Ask]:
 
 
 def _handle(ask: Ask, draft: Draft, records: Records) -> list[Ask]:
+    if "args" in ask:  # a user's own write tool is about no record
+        return [ask]
     found = matching.named(records, ask) or pinned(draft, records, ask, ask["kind"])
+    if draft.parts.chat and (picked := charge_meant(draft, records.account, ask, found)):
+        found, ask = [picked], {**ask, "inferred": True}
     if not found and ask["kind"] not in (*ABOUT_A_SUBSCRIPTION, "subscription_status", "ticket_history"):
         order = next(iter(ask["ids"]), None) if ask["kind"] == "order_status" else None
         if reference := order or matching.strange_reference(records.account, ask):

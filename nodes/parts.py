@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 
 from tillkeeper.domain.billing import Billing
 from tillkeeper.domain.time import Clock
+from tillkeeper.models.chat.tiers import Chat
 from tillkeeper.models.classifier import Classifier
 from tillkeeper.nodes.state import Turn
 from tillkeeper.nodes.templates import Templates
 from tillkeeper.stores.memory.memory import Memory
 from tillkeeper.stores.policies.search import PolicySearch
 from tillkeeper.stores.policy import Policy
+from tillkeeper.tools.catalogue import Catalogue
 from tillkeeper.tools.gate import Gate
 from tillkeeper.tools.lookups import Records
 
@@ -48,4 +50,6 @@ class Parts:
     records: TurnRecords
     gate: Gate  # and, through it, the ledger, the tickets and the hand-offs
     memory: Memory
+    chat: Chat | None
+    tools: Catalogue  # the user's own
     templates: Templates = field(repr=False)

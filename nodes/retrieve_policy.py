@@ -2,6 +2,7 @@
 
 from tillkeeper.domain.documents import Scope
 from tillkeeper.domain.time import day
+from tillkeeper.nodes.chat.answering import write_answer
 from tillkeeper.nodes.draft import Draft
 from tillkeeper.nodes.parts import Parts
 from tillkeeper.nodes.state import Ask, TicketState, Update
@@ -16,7 +17,9 @@ def retrieve_policy(state: TicketState, parts: Parts) -> Update:
         return {"evidence": evidence}
     for ask in state["asks"]:
         if ask["kind"] == "question":
-            evidence["sections"] += _answer(ask, draft)
+            cited = _answer(ask, draft)
+            evidence["sections"] += cited or []
+            asks += [{**ask, "kind": "investigate"}] if cited is None else []
     return {"asks": asks, "outgoing": draft.outgoing, "evidence": evidence}
 
 
@@ -25,9 +28,16 @@ def scope_of(draft: Draft) -> Scope:
     return Scope(today, records.account.customer.tier, records.account.customer.region) if records else Scope(today)
 
 
-def _answer(ask: Ask, draft: Draft) -> list[str]:
-    passages = draft.parts.search.answer(ask["text"], scope_of(draft))
+def _answer(ask: Ask, draft: Draft) -> list[str] | None:
+    """The sections cited, or None if the question takes an investigation."""
+    chat, scope = draft.parts.chat, scope_of(draft)
+    passages = draft.parts.search.answer(ask["text"], scope)
     draft.remember("question")
+    if chat and (chat.writes_every_answer or not passages):
+        if not passages and draft.parts.tools.tools:
+            return None
+        if (cited := write_answer(draft, ask["text"], scope, passages)) != []:
+            return [passage.section for passage in cited] if cited else None
     if not passages:
         draft.hand_off("unanswered", "The handbook does not answer the customer's question.")
     for passage in passages:

@@ -39,6 +39,8 @@ class Ask(Mentions):
     charge_ids: NotRequired[list[str]]
     subscription_id: NotRequired[str]
     plan_id: NotRequired[str]
+    args: NotRequired[dict[str, Any]]  # of a user's own write tool, whose name is the `kind`
+    inferred: NotRequired[bool]  # a chat model read it, or picked its charge
     cause: NotRequired[str]  # of a hand-off that waits for a review to end; `text` is its reason
 
 

@@ -90,7 +90,7 @@ class Eligibility:
         actions = [self._priced(action, request, account) for action in finding.actions]
         if any((action.amount or 0) < 0 for action in actions):
             return _instead(finding, "hand_off", "The billing system would give money back for this change.")
-        return replace(finding, actions=actions)
+        return replace(finding, actions=actions, confirm=finding.confirm or (request.inferred and bool(actions)))
 
     def _priced(self, action: Action, request: Request, account: Account) -> Action:
         action = replace(action, priced_at=request.priced_at or request.asked_at)

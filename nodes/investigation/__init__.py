@@ -1,0 +1,1 @@
+"""The nodes of an investigation, and its place in a ticket."""
