@@ -101,9 +101,9 @@ def _grounds(rule: Rule, facts: Facts, rulebook: Rulebook) -> Iterator[str]:
     yield from (f"only for {', '.join(scopes[name])}" for name in names)
     if rule.when:
         yield f"when {' '.join(rule.when.source.split())}"
-        names += sorted(rule.when.facts, key=rule.when.source.index)
+        names += [name for name in rule.when.inputs if name in rule.when.facts]
     told = [f"{name} is {_value(name, facts, rulebook)}" for name in dict.fromkeys(names)]
-    if rule.when and "_within(" in rule.when.source:
+    if rule.when and "customer.refunds" in rule.when.inputs:
         refunds = [
             f"{display(n, c)} {'?' if age is None else age} days before ({why})"
             for age, n, c, why in facts["customer.refunds"]

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
-from cel_expr_python import cel
+from cel_expr_python import cel  # type: ignore[attr-defined]
 
 from tillkeeper.domain.errors import did_you_mean
 from tillkeeper.domain.facts import Facts
@@ -24,8 +24,14 @@ class Unknown(Exception):
     """An expression has no value: a fact is missing, or the arithmetic failed."""
 
 
+def need(facts: Facts, name: str) -> Any:
+    if name not in facts:
+        raise Unknown(f"{name} is unknown")
+    return facts[name]
+
+
 def _refunds(days: int) -> list[list[Any]]:
-    refunds: list[list[Any]] = _facts.get()["customer.refunds"]
+    refunds: list[list[Any]] = need(_facts.get(), "customer.refunds")
     if any(age is None for age, *_ in refunds):
         raise Unknown("the date of an earlier refund is unknown")
     return [refund for refund in refunds if refund[0] <= days]
@@ -46,7 +52,7 @@ def _refunds_within(days: int, reason: str) -> int:
 
 
 def _money(amount: int | str) -> int:
-    return to_minor(amount, _facts.get()["request.currency"])
+    return to_minor(amount, need(_facts.get(), "request.currency"))
 
 
 def _share(amount: int, part: int, whole: int) -> int:
@@ -56,7 +62,7 @@ def _share(amount: int, part: int, whole: int) -> int:
 
 
 def _days_since(on: str) -> int:
-    return (date.fromisoformat(_facts.get()["request.date"]) - date.fromisoformat(on)).days
+    return (date.fromisoformat(need(_facts.get(), "request.date")) - date.fromisoformat(on)).days
 
 
 FUNCTIONS: dict[str, list[tuple[Callable[..., int], list[cel.Type]]]] = {
@@ -68,15 +74,32 @@ FUNCTIONS: dict[str, list[tuple[Callable[..., int], list[cel.Type]]]] = {
     "min": [(min, [INT, INT])],
     "max": [(max, [INT, INT])],
 }
+READS = {
+    "refunded_within": ("customer.refunds", "request.currency"),
+    "refunds_within": ("customer.refunds",),
+    "money": ("request.currency",),
+    "days_since": ("request.date",),
+}
+REMEMBERED = 1024  # answers of each expression: most see the same few values again and again
 
 
 @dataclass(frozen=True, slots=True)
 class Expression:
     source: str
     facts: frozenset[str]  # the facts that it names
+    inputs: tuple[str, ...]  # those, and the ones that its functions read
     program: cel.Expression
+    _answers: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
     def value(self, facts: Facts) -> Any:
+        given = {name: facts[name] for name in self.inputs if name in facts}
+        if (answer := self._answers.get(key := repr(given))) is None:
+            if len(self._answers) >= REMEMBERED:
+                self._answers.clear()
+            answer = self._answers[key] = self._evaluate(given)
+        return answer
+
+    def _evaluate(self, facts: Facts) -> Any:
         token = _facts.set(facts)
         try:
             result = self.program.eval(data=facts)
@@ -113,12 +136,16 @@ class Language:
             raise ValueError(f'"{text}" must be {wanted}')
         if slip := next(slips(text, self.facts), None):
             raise ValueError(slip)
-        return Expression(text, frozenset(re.findall(r"\w+\.\w+", text)) & frozenset(self.facts), program)
+        named = [name for name in re.findall(r"\w+\.\w+", text) if name in self.facts]
+        read = [fact for function in re.findall(r"(\w+)\s*\(", text) for fact in READS.get(function, ())]
+        return Expression(text, frozenset(named), tuple(dict.fromkeys(named + read)), program)
 
     def _explain(self, error: str) -> str:
         if named := re.search(r"undeclared reference to '(.+?)'", error):
             what = "fact" if "." in named[1] else "name"
-            return f'unknown {what} "{named[1]}"{did_you_mean(named[1], [*self.facts, *FUNCTIONS])}'
+            known = [*self.facts, *FUNCTIONS]
+            longer = [name for name in known if name.startswith(named[1])]
+            return f'unknown {what} "{named[1]}"{did_you_mean(named[1], longer) or did_you_mean(named[1], known)}'
         if "overload" in error and "double" in error:
             return 'rules count in whole numbers: write an amount as money("9.50"), and a half as share(amount, 1, 2)'
         if unfit := re.search(r"overload for '[_@]*(.+?)_?' applied to '\((.*?)\)'", error):

@@ -62,7 +62,7 @@ def _load(block: RuleBlock, document: Document) -> tuple[dict[str, Any], dict[st
         raise PolicyError(f"{document.path}:{line}: {getattr(error, 'problem', error)} ({hint})") from None
     except ValueError as error:  # what YAML took for a date or a number
         raise PolicyError(f"{document.path}:{block.line}: {error} (put quotes around the value)") from None
-    if not isinstance(values, dict):
+    if node is None or not isinstance(values, dict):
         raise PolicyError(f'{document.path}:{block.line}: a rule is made of "key: value" lines')
     lines: dict[str, int] = {}
     for key, _ in node.value:

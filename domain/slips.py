@@ -21,6 +21,9 @@ def slips(source: str, types: Mapping[str, str]) -> Iterator[str]:
             summed = not re.search(r"/\s*$", source[: found.start()])  # a ratio of amounts is a plain number
             if summed and (found["fact"] is None or types.get(found["fact"]) == "money"):
                 yield f"{found['number']} would count in cents here: write an amount as money({found['number']})"
+    for amount in re.findall(rf"money\(\s*({TEXT})", source):
+        if not re.fullmatch(r"\d+(\.\d+)?", amount[1:-1]):
+            yield f'"{amount[1:-1]}" is not an amount: write it like "1500.50"'
     for fact, value in compared_texts(source):
         if fact in CHOICES and value not in CHOICES[fact] and not re.fullmatch(r"\d+ \w+s", value):
             hint = did_you_mean(value, CHOICES[fact]) or f" (choose from {', '.join(CHOICES[fact])})"

@@ -52,6 +52,6 @@ class Policy:
 
     def facts_needed(self) -> set[str]:
         rules = self.rulebook.rules
-        needed = {fact for rule in rules for expression in rule.expressions for fact in expression.facts}
+        needed = {fact for rule in rules for expression in rule.expressions for fact in expression.inputs}
         needed |= {"customer.tier" for rule in rules if rule.document.tiers}
         return needed | {"customer.region" for rule in rules if rule.document.regions}

@@ -119,5 +119,5 @@ def _why(before: Ruling, after: Ruling, change: str | None, draft: Rulebook) -> 
     priced = "request.currency" in lead.facts
     types = draft.language.facts
     told = [f"{name} is {shown(name, lead.facts, types)}" for name in names if priced or types[name] != "money"]
-    grounds = "; ".join(filter(None, [lead.rule and lead.rule.place, ", ".join(told)]))
+    grounds = "; ".join(filter(None, [lead.rule.place if lead.rule else "", ", ".join(told)]))
     return f"{lead.reason} ({grounds})" if grounds else lead.reason

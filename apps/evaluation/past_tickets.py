@@ -45,9 +45,9 @@ def read_tickets(
     tickets = [ticket for table in usable for ticket in _tickets(table, dates, timezone)]
     if not tickets:
         raise InvalidInput(f"{path} has a header and no tickets: export it again")
-    first: dict[str, PastTicket] = {}
+    first: dict[tuple[str, str], PastTicket] = {}
     for ticket in sorted(tickets, key=lambda ticket: ticket.at or datetime.max.replace(tzinfo=UTC)):
-        first.setdefault(ticket.id, ticket)
+        first.setdefault((ticket.id, ticket.customer), ticket)
     return _with_clock_times(list(first.values()))
 
 

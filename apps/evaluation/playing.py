@@ -67,8 +67,10 @@ class _Play:
         self._reviewers = 0
         copy.start(now)
         try:
-            for tables in filter(None, [scenario.account and records_of(scenario.account, now), scenario.records]):
-                self._desk.import_records(tables)
+            if scenario.account:
+                self._desk.import_records(records_of(scenario.account, now))
+            if scenario.records:
+                self._desk.import_records(scenario.records)
         except InvalidInput as error:
             raise InvalidInput(f"{scenario.place}: {error}") from None
         self._before = self._desk.export_records()

@@ -75,7 +75,7 @@ def replay(desk: Desk, tickets: Iterable[PastTicket], **options: Any) -> Replay:
             billing.shown = account and (rewind.account(account) if ticket.at else account)
             caveats += sorted(rewind.guesses) if ticket.at else ["it has no date, and is judged as of today"]
             copy.start(rewind.at)
-            report.append(replace(_play(copy, ticket, account and account.customer.id), caveats=caveats))
+            report.append(replace(_play(copy, ticket, account.customer.id if account else None), caveats=caveats))
     return report
 
 

@@ -90,8 +90,7 @@ class Cases:
 
 
 def _named(expression: Expression) -> list[str]:
-    refunds = re.search(r"\brefund(s|ed)_within\b", expression.source)
-    return sorted(expression.facts, key=expression.source.index) + [REFUNDS] * bool(refunds)
+    return [name for name in expression.inputs if name in expression.facts or name == REFUNDS]
 
 
 def _unsettled(wishes: Sequence[Wish], facts: Facts) -> list[Wish] | None:

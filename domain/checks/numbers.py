@@ -19,7 +19,7 @@ DIGITS = r"(?<![\w.])(?:\d{1,3}(?:[,\u202f ]\d{3})+(?!\d)|\d+)(?:\.\d+)?"
 SPELT = rf"\b(?:(?:a|{WORD}) (?:hundred|thousand)|\w+ty[- ](?:{WORD})|{WORD}|an?(?= (?:week|month|year|day)))\b"
 STATED = re.compile(rf"({DIGITS}|{SPELT})(?:[- ](?:(?:of|calendar|whole|full) )?(hour|day|week|month|year))?")
 # What one of each unit may be in a rule, which counts in days, months or hours.
-UNITS = {"hour": (Decimal(1) / 24,), "day": (24,), "week": (7, 168), "month": (30, 31), "year": (12, 365, 366)}
+UNITS = {"day": (24,), "week": (7, 168), "month": (30, 31), "year": (12, 365, 366)}
 # Numbers that belong to the arithmetic, wherever the prose has the word.
 IMPLIED = {"%|percent|per cent": (100,), "month": (12,), "hour": (24,), "annual|year": (12, 365)}
 
@@ -75,7 +75,8 @@ def _stated(prose: str) -> set[Decimal]:
     stated = {Decimal(n) for words, numbers in IMPLIED.items() if re.search(words, prose) for n in numbers}
     for written, unit in STATED.findall(prose):
         number = _digits(written)[0] if written[0].isdigit() else _spelt(written)
-        stated |= {number, *(round(number * size, 6) for size in UNITS.get(unit, ()))}
+        stated |= {number, *(number * size for size in UNITS.get(unit, ()))}
+        stated |= {number / 24} if unit == "hour" else set()
     # Prose in a locale with a decimal comma: "9,50" and "15.000".
     swapped = prose.translate(str.maketrans(",.", ".,"))
     return stated | {n for digits in re.findall(r"\d+(?:\.\d\d|(?:,\d{3})+)\b", swapped) for n in _digits(digits)}
