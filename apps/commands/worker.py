@@ -21,7 +21,7 @@ def worker(concurrency: int) -> None:
     desk, _ = _on_postgres()
     from tillkeeper.apps.worker import work
 
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.basicConfig(format="%(asctime)s %(levelname)s worker %(process)d: %(message)s")
     logging.getLogger("tillkeeper.apps.worker").setLevel(logging.INFO)
     logging.getLogger("psycopg.pool").setLevel(logging.ERROR)  # the worker reports an outage once
     work(desk, concurrency)
