@@ -26,7 +26,7 @@ def own_ids(text: str, records: Records) -> list[str]:
 
 
 def with_question(draft: Draft, text: str, reading: Classification, kinds: list[str]) -> list[str]:
-    """A look-up keeps its answer and gains the handbook's; a message that seemed to ask for nothing becomes a question."""
+    """A look-up gains the handbook's answer; a message that seemed to ask for nothing becomes a question."""
     doubtful = len(kinds) == 1 and kinds[0] in MAY_BE_QUESTIONS and not reading["ids"]
     if (
         doubtful
