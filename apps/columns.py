@@ -8,12 +8,13 @@ from typing import TextIO
 
 import click
 
+from tillkeeper.apps.console import printable
 from tillkeeper.domain.errors import Conflict, StorageError
 
 
 def echo_columns(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """After a blank line, with figures set to the right. Without rows, nothing."""
-    cells = [[printable(cell) for cell in row] for row in rows]
+    cells = [[one_line(cell) for cell in row] for row in rows]
     if not cells:
         return
     columns = list(zip(header, *cells, strict=True))
@@ -25,9 +26,8 @@ def echo_columns(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
         click.echo("  ".join(padded).rstrip())
 
 
-def printable(value: object) -> str:
-    """One line, in which nobody's text can steer the terminal."""
-    return "".join(c for c in " ".join(str(value).split()) if c.isprintable())
+def one_line(value: object) -> str:
+    return " ".join(printable(value).split())
 
 
 def major(minor: int, currency: str, sign: str = "") -> str:

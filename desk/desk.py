@@ -65,7 +65,7 @@ class Desk:
     ) -> None:
         self.path = Path(path).absolute()
         self.settings = settings or read_settings(Path(path))
-        self.clock = _checked(clock)
+        self.clock, self.chat_model = _checked(clock), chat_model
         with ExitStack() as opened:
             self.db = open_database(self.path, database or self.settings.database)
             opened.callback(self.db.close)
@@ -87,7 +87,7 @@ class Desk:
             gate.tickets,
         )
         self.automation = gate.controls.switch
-        self.memory, self.patterns = self.parts.memory, Patterns(self.db)
+        self.memory, self.patterns = self.parts.memory, Patterns(self.parts.memory.filing)
         self.approvals, self.handoffs = Approvals(self.graph), Handoffs(self.graph)
         self.manual = ManualActions(self.graph)
         self.audit = Audit(self.db)

@@ -23,7 +23,7 @@ REFUND = {
 
 
 def page(*rules, prose="Our policy.", section="refunds", **front):
-    """Without front matter, the first rule starts on line 6. A rule is about refund requests unless it says otherwise."""
+    """Without front matter, the first rule starts on line 6. A rule is about refund requests by default."""
     top = "".join(f"{name}: {value}\n" for name, value in front.items())
     whole = ("request:", "about:", "require_approval:")
     blocks = [rule if any(key in rule for key in whole) else f"{rule}\nrequest: refund_request" for rule in rules]

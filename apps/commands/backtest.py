@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tillkeeper.apps.columns import echo_columns, major, new_file, printable, save_rows
+from tillkeeper.apps.columns import echo_columns, major, new_file, one_line, save_rows
 from tillkeeper.apps.options import desk_option, open_desk
 
 if TYPE_CHECKING:
@@ -34,9 +34,9 @@ def backtest_draft(draft: Path, since: datetime | None, as_of: datetime | None, 
         )
         _echo_totals(report)
         for flip in report.flips[::-1][:show]:
-            click.echo("\n" + printable(f"{flip.date}, ticket {flip.ticket}, {flip.request} {flip.record}"))
+            click.echo("\n" + one_line(f"{flip.date}, ticket {flip.ticket}, {flip.request} {flip.record}"))
             click.echo(f"  was {flip.before} ({flip.rule_before}, {flip.came_to}); would be {flip.after}")
-            click.echo(f"  {printable(flip.why)}")
+            click.echo(f"  {one_line(flip.why)}")
         save_rows(file, COLUMNS, report.rows())
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tillkeeper.apps.columns import echo_columns, major, new_file, printable, save_rows
+from tillkeeper.apps.columns import echo_columns, major, new_file, one_line, save_rows
 from tillkeeper.apps.options import desk_option, open_desk, workspace
 
 if TYPE_CHECKING:
@@ -49,9 +49,9 @@ def _run(paths: tuple[Path, ...], repeats: int, out: Path | None) -> "Results":
         for result in results:
             failed = next((run for run in result.runs if run.misses), None)
             count = f" ({result.passes} of {repeats} runs passed)" if failed and repeats > 1 else ""
-            click.echo(f"{'FAIL' if failed else 'pass'}  {printable(result.scenario.name)}{count}")
+            click.echo(f"{'FAIL' if failed else 'pass'}  {one_line(result.scenario.name)}{count}")
             if failed:
-                said = [f"  {who}: {printable(text)}" for who, text in failed.transcript]
+                said = [f"  {who}: {one_line(text)}" for who, text in failed.transcript]
                 click.echo("\n".join(f"      {line}" for line in (result.scenario.place, *failed.misses, *said)))
         rates = ", ".join(f"pass^{k} {results.pass_hat(k):.2f}" for k in sorted({1, (repeats + 1) // 2, repeats}))
         click.echo(f"\n{sum(r.passes == repeats for r in results)} of {len(results)} scenarios passed; {rates}.")

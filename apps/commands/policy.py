@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from tillkeeper.apps.console import printable
 from tillkeeper.apps.options import desk_option, open_desk, workspace
 
 REQUESTS = ("refund_request", "duplicate_charge", "charged_after_cancel", "credit_request")
@@ -57,4 +58,4 @@ def explain_charge(charge: str, customer: str | None, kind: str, on: datetime | 
 
     at, given = on.replace(tzinfo=UTC) if on else None, {name: value for name, value in requester.items() if value}
     for line in explain(open_desk(), charge, customer_id=customer, kind=kind, at=at, requester=given):
-        click.echo(line)
+        click.echo(printable(line))

@@ -96,7 +96,7 @@ class Scenario(Part):
     place: str = ""  # its file and line
 
 
-KEYS = {key for part in (Payment, Subscriber, Expectation, Turn, Scenario) for key in part.model_fields}
+KEYS = {key for part in (Payment, Subscriber, Expectation, Turn, Scenario) for key in part.model_fields} - {"place"}
 
 
 def read_scenarios(paths: Iterable[Path | str]) -> list[Scenario]:

@@ -1,9 +1,12 @@
 import pytest
+from company import account
 from handbooks import edit, run
 
 from tillkeeper.apps.evaluation import Results, read_scenarios, run_scenarios
 from tillkeeper.apps.evaluation.playing import Result, Run
+from tillkeeper.apps.evaluation.stand_in import stand_in
 from tillkeeper.domain.errors import InvalidInput
+from tillkeeper.tools.definitions import write_tool
 
 TWICE = """\
 - name: Twice
@@ -59,6 +62,21 @@ def test_each_kind_of_expectation_can_fail(desk, read):
     for result, miss in zip(run_scenarios(desk, read(text)), wanted, strict=True):
         (found,) = result.runs[0].misses
         assert miss in found
+
+
+def test_a_users_write_tool_does_nothing_on_the_stand_in(make_desk):
+    called = []
+
+    @write_tool
+    def extend_trial(customer_id: str, days: int):
+        """Extend the customer's trial."""
+        called.append(days)
+
+    with stand_in(make_desk(tools=[extend_trial]), "sandbox") as copy:
+        copy.desk.import_records(account())
+        proposal = copy.desk.approvals.propose("C1", "extend_trial", {"days": 3}, by="ann", reason="Goodwill")
+        copy.desk.approvals.approve(proposal.id, reviewer="sam")
+        assert (copy.desk.ledger.get(proposal.id).status, called) == ("done", [])
 
 
 def test_each_repeat_starts_afresh(desk, read):

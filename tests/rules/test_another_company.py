@@ -129,6 +129,7 @@ def test_a_backtest_drops_the_months_that_a_draft_would_not_take_in(desk):
     subscribe(desk, MONTHLY, 71)
     say(desk, WANTS_REFUND)
     say(desk, "yes")
-    assert backtest(desk, draft := draft_of(desk)).flips == []
+    draft = draft_of(desk)
+    assert backtest(desk, draft).flips == []
     edit(draft / "leaving.md", "all_charges: true\n", "")
     assert backtest(desk, draft).paid_out() == {"USD": -9800}
