@@ -58,17 +58,18 @@ def _apply_customers_word(draft: Draft) -> None:
     if consent and quote and quote.ticket_id == ticket_id:
         if quote.status in QUOTED:
             gate.answer_quote(quote, agreed=consent["agreed"])
-        elif not consent["agreed"]:
+        elif not consent["agreed"] and quote.status != "refused":
             draft.outgoing["withdraw"] = True  # a no that follows a yes
         elif quote.told == quote.version and quote.status not in OPEN:
-            tell(draft, quote, news=False)  # the same yes, sent twice
+            tell(draft, quote, news=False)  # the same answer, sent twice
     if not draft.outgoing.pop("withdraw", False):
         return
     theirs = [proposal for proposal in gate.ledger.of_ticket(ticket_id) if not proposal.decision.request.staff]
     withdrawn = [
         gate.withdraw(proposal, "customer", "The customer withdrew it.")
         for proposal in theirs
-        if proposal.status in OPEN
+        # One that is withdrawn and untold was withdrawn by this very step, before a crash.
+        if proposal.status in OPEN or (proposal.status == "withdrawn" and proposal.told < proposal.version)
     ]
     if any(proposal.status == "withdrawn" and proposal.review for proposal in withdrawn):
         return

@@ -31,8 +31,8 @@ class Selection:
         given = {
             f"{proposal} IN (SELECT id FROM proposals WHERE customer_id = ?)": self.customer_id,
             f"{proposal} IN (SELECT id FROM proposals WHERE ticket_id = ?)": self.ticket_id,
-            f"substr({time}, 1, 10) >= ?": self.since and f"{self.since:%Y-%m-%d}",
-            f"substr({time}, 1, 10) <= ?": self.until and f"{self.until:%Y-%m-%d}",
+            f"substr({time}, 1, 10) >= ?": f"{self.since:%Y-%m-%d}" if self.since else None,
+            f"substr({time}, 1, 10) <= ?": f"{self.until:%Y-%m-%d}" if self.until else None,
         }
         return {condition: value for condition, value in given.items() if value is not None}
 

@@ -60,7 +60,7 @@ def records_of(row: Row, events: list[AuditEvent], wording: Callable[[str], str]
     moves = [e for e in events if "action_id" not in e.detail and e.event != "rechecked"]
     consents = [e.at for e in moves if e.event in ("ready", "approved") and "note" not in e.detail]
     for position, action in enumerate(decision.actions or [None]):
-        action_id = action and f"{row['id']}-{position}"
+        action_id = f"{row['id']}-{position}" if action else None
         own = [e for e in events if action_id and e.detail.get("action_id") == action_id]
         args = own[-1].detail["args"] if own else action.args if action else {}
         receipt = own[-1].detail.get("receipt", {}) if own else {}
@@ -75,9 +75,9 @@ def records_of(row: Row, events: list[AuditEvent], wording: Callable[[str], str]
             asked_by=decision.request.by,
             requester=dict(decision.request.requester),
             reason=decision.request.reason or decision.findings[0].reason,
-            action=action and action.name,
+            action=action.name if action else None,
             amount=args.get("amount"),
-            currency=action and action.currency,
+            currency=action.currency if action else None,
             args=args,
             status=last.detail["status"] if last.event == "decided" else last.event.removeprefix("action_"),
             status_at=last.at,

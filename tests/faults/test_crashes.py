@@ -1,10 +1,12 @@
 """The desk dies at each write of a turn, in turn, and another process finishes the job."""
 
+import asyncio
+import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from itertools import count
 
 import pytest
-from company import CHARGED_TWICE, WANTS_REFUND, account, said, say, ticket, verdict
+from company import CHARGED_TWICE, WANTS_REFUND, WANTS_TO_CANCEL, account, said, say, ticket, verdict
 from mishaps import dying, heard, letter
 from provider import work
 
@@ -132,3 +134,37 @@ def test_a_tick_does_not_hand_out_the_reply_that_a_live_call_returns(open_desk, 
         provider.before = lambda _: (ticks.append(pool.submit(cron.tick)), wait(ticks, timeout=0.3))
         assert "refunded" in said(say(desk, CHARGED_TWICE))
     assert ticks[0].result().replies == []
+
+
+@pytest.mark.parametrize("last_word", ["no", "Never mind, please withdraw my request."])
+def test_wherever_the_desk_dies_a_no_or_a_withdrawal_ends_as_it_would_have(open_desk, provider, last_word):
+    doomed, survivor, endings = open_desk(), open_desk(), set()
+    for writes in count(3):
+        name = f"C{writes}"
+        provider.add(account(name, plan="business", doubled=True))
+        earlier = [CHARGED_TWICE, WANTS_TO_CANCEL] if last_word == "no" else [WANTS_TO_CANCEL, "yes", CHARGED_TWICE]
+        for text in earlier:
+            say(doomed, text, name, name)
+        with dying(doomed, writes) as life:
+            doomed.graph.invoke(letter(last_word, "last", name), ticket(name))
+        out = survivor.graph.invoke(letter(last_word, "last", name), ticket(name))
+        endings.add((out["status"], said(out).replace(name, "")))
+        if not life.killed:
+            break
+    assert len(endings) == 1
+
+
+def test_a_cancelled_async_call_is_finished_by_the_next_and_pays_once(desk, provider):
+    async def cancel_in_mid_refund():
+        call, loop = (
+            asyncio.create_task(desk.graph.ainvoke(letter(CHARGED_TWICE), ticket())),
+            asyncio.get_running_loop(),
+        )
+        provider.before = lambda _: (loop.call_soon_threadsafe(call.cancel), time.sleep(0.1))
+        with pytest.raises(asyncio.CancelledError):
+            await call
+        return await desk.graph.ainvoke(None, ticket())
+
+    provider.add(account(doubled=True))
+    assert "refunded" in said(asyncio.run(cancel_in_mid_refund()))
+    assert len(provider.writes) == len(heard(desk)) == 1
