@@ -45,7 +45,7 @@ def explain(
     if day(at) < day(charge.created_at):
         raise NotFound(f"{charge.id} was made on {day(charge.created_at)}: ask about that day or a later one")
     request = Request(kind, account.customer.id, stamp(at), [charge.id], requester=requester or {})
-    decision = desk.parts.gate.eligibility.decide(request, account)[0]
+    decision = desk.parts.gate.eligibility.decide(request, account, trial=True)[0]
     finding = decision.findings[0]
     amount = display(charge.amount, charge.currency)
     yield f"{charge.id}: {amount} on {spoken(charge.created_at)}, to {charge.customer_id}."

@@ -27,7 +27,8 @@ SERVER = """SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET t
 def connection_string(url: str) -> str:
     ours: dict[str, Any] = CLIENT | {"fallback_application_name": "tillkeeper", "client_encoding": "utf8"}
     try:
-        return make_conninfo(**ours | conninfo_to_dict(url))
+        ours.update(conninfo_to_dict(url))
+        return make_conninfo(**ours)
     except (psycopg.Error, ValueError):
         raise InvalidInput(MALFORMED) from None  # the driver's own words would repeat the password
 

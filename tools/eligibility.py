@@ -23,12 +23,15 @@ class Eligibility:
     def __init__(self, policy: Policy, billing: Billing, ledger: Ledger, registry: Registry) -> None:
         self._policy, self._billing, self._ledger, self._registry = policy, billing, ledger, registry
 
-    def decide(self, request: Request, account: Account, *, apart_from: str = "") -> list[Decision]:
+    def decide(
+        self, request: Request, account: Account, *, apart_from: str = "", trial: bool = False
+    ) -> list[Decision]:
         """One decision for all that may be done, then one for each charge on which nothing may.
 
         `apart_from` is a proposal that is being checked again, and so must not stand in its own way.
+        A `trial` is only looked at, so it may go by rules that the team has not published.
         """
-        rulebook = self._policy.agreed()
+        rulebook = self._policy.rulebook if trial else self._policy.agreed()
         past = [entry for entry in self._ledger.past(request.customer_id) if entry.proposal_id != apart_from]
         if request.kind == EXCEPTION:
             return [self._exception(request, account, rulebook, past)]
