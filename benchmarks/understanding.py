@@ -83,7 +83,9 @@ def score_consent(classifier: Classifier, examples: list[Example], show: bool) -
             print(f"{example.labels[0]} as {got}: {example.text!r}")
     print(f"consent, {len(examples)} answers")
     for wanted in ("yes", "no", "hedge"):
-        print(f"  {wanted:6}read as  " + "  ".join(f"{got} {outcomes[wanted, got]:4}" for got in ("yes", "no", "hedge")))
+        print(
+            f"  {wanted:6}read as  " + "  ".join(f"{got} {outcomes[wanted, got]:4}" for got in ("yes", "no", "hedge"))
+        )
 
 
 def report_time(name: str, run: Callable[[str], object], texts: list[str]) -> None:
@@ -112,8 +114,10 @@ def main() -> None:
     for name, some in (("chat line", [t for t in texts if "\n" not in t]), ("e-mail", mails), ("20 KB e-mail", long)):
         report_time(name, lambda text: classifier.read(text, PLANS), some)
     report_time("consent", lambda text: classifier.consent(text, ["cancel_subscription"]), [a.text for a in answers])
-    score_intents(classifier, messages, tuning)
-    score_consent(classifier, answers, tuning)
+    for name, is_mail in (("chat lines", False), ("e-mails", True)):
+        print(f"\n{name}")
+        score_intents(classifier, [each for each in messages if ("\n" in each.text) == is_mail], tuning)
+        score_consent(classifier, [each for each in answers if ("\n" in each.text) == is_mail], tuning)
 
 
 if __name__ == "__main__":

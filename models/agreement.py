@@ -87,7 +87,7 @@ _NEUTRAL = re.compile(
     rf"|(?:(?:thats|that is|its|it is|this is|everything is) )?{_GOOD}|cool|super|nice|sweet|exactly|(?:i|we) do"
     r"|i would"
     r"|(?:as|like) (?:you )?(?:said|described|proposed|quoted|outlined|suggested|discussed|offered|stated)"
-    r"|fair enough|no (?:problem|worries)|why not"
+    r"|(?:the )?{amount} is (?:fine|right|correct|ok|good)|fair enough|no (?:problem|worries)|why not"
     rf"|{_MAY}(?:cancel|switch|upgrade|downgrade)|go|for (?:that|this)|[🙏😊🙂😀❤]"
 )
 _NO = re.compile(
@@ -95,7 +95,7 @@ _NO = re.compile(
     r"|👎|❌|never mind|forget (?:it|that|about it)|(?:please )?(?:dont"
     r"|do not)(?: (?:bother|proceed|go ahead|do (?:it|that)))?|stop|abort|declined?|i decline|(?:ill )?pass"
     r"|(?:id|i would) rather not|leave it(?: as it is| as is| alone)?|(?:i |ive |i have )?changed my mind|no need"
-    r"|not interested"
+    r"|not interested|(?:(?:thats|that is|it is|its) )?(?:(?:not |in)(?:correct|right|true)|wrong|false|a no)"
 )
 _AGREEING = (_NEUTRAL, _ASSENT, _RESTATED, _ORDER)
 _BEFORE_A_REASON = {"and", "because", "since", "as", "thanks", "thank", "sorry"}

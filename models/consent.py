@@ -17,8 +17,10 @@ _PERIOD_END = re.compile(
     r"\bend of (?:the|this|my|our|your) (?:\w+ ){0,2}(?:period|month|year|term|cycle)|\bperiods? end"
 )
 _SURE, _SURE_BESIDE_ASSENT, _SURE_OF_NO = 0.85, 0.7, 0.6
-_DOUBT, _DOUBT_BESIDE_AN_ORDER = 0.4, 0.5
-_SMALL_TALK = 0.9
+_DOUBT, _DOUBT_BESIDE_AN_ORDER = 0.4, 0.6
+_SMALL_TALK = 0.8
+_PLAIN_YES = 0.95
+_SHORT = 2  # sentences
 _LONGEST_YES = 15  # sentences
 
 
@@ -74,11 +76,17 @@ def _by_model(
     if not telling:
         return "hedge"
     whole = lessons.scores(telling)
+    if len(passages) > _SHORT:  # in a letter, the one sentence that answers is drowned by the rest
+        whole["yes"] = max(whole["yes"], *(_plain_yes(lessons.scores([passage])) for passage in telling))
     if whole["no"] >= _SURE_OF_NO and (reserved or not strength):
         return "no"
     if reserved or doubt >= _DOUBT or (strength <= Strength.ASSENT and reservations.only_acknowledges(text)):
         return "hedge"
     return "yes" if whole["yes"] >= (_SURE_BESIDE_ASSENT if strength else _SURE) else "hedge"
+
+
+def _plain_yes(scores: Mapping[str, float]) -> float:
+    return scores["yes"] if scores["yes"] >= _PLAIN_YES else 0
 
 
 def _spoken(sentences: Sequence[str], quote: Quote) -> str:

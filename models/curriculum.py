@@ -30,13 +30,16 @@ class Exercise:
 def requests(examples: Sequence[Exercise], chance: random.Random) -> Iterator[Exercise]:
     filler = [example for example in examples if example.labels == (FILLER,)]
     idle = [example for example in examples if example.labels in (("no_request",), ("unclear",), ("thanks",))]
+    chatter = [example for example in examples if example.labels == ("off_topic",)]
     asking = [example for example in examples if len(example.labels) == 1 and example.labels[0] in REQUESTS]
     for example in examples:
         roll, other = chance.random(), chance.choice(asking)
         alone = len(example.labels) == 1 and example.labels[0] in REQUESTS
         if roll < 0.3 and example.labels != ("thanks",):
             yield example.beside(*chance.sample(filler, chance.randint(1, 3)))
-        elif roll < 0.32 and alone:
+        elif roll < 0.36 and alone:
+            yield example.beside(*chance.sample(chatter, chance.randint(1, 2)), chance.choice(filler))
+        elif roll < 0.38 and alone:
             yield example.beside(chance.choice(idle))
         else:
             yield example

@@ -1,6 +1,7 @@
 """How the intents relate, and how sure a reading must be before the desk acts on it."""
 
 from collections.abc import Mapping
+from functools import cache
 
 # Within a family the records or a person settle which was meant, so its members pool their probability.
 FAMILIES = (
@@ -44,6 +45,7 @@ SURE_TO_DO_NOTHING = 0.55  # a request read as none is dropped, and nobody learn
 ALARMING = 0.3  # a missed alarm costs more than a needless hand-off
 
 
+@cache
 def family(intent: str) -> tuple[str, ...]:
     return next((members for members in FAMILIES if intent in members), (intent,))
 
@@ -58,6 +60,7 @@ def likeliest(scores: Mapping[str, float]) -> str:
     return max(leaders, key=lambda intent: pooled(scores, intent))
 
 
+@cache
 def go_together(first: str, second: str) -> bool:
     """Whether these are two requests, and not two ways to read or to word one."""
     return (

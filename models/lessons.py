@@ -24,6 +24,7 @@ _SAME_MEANING = 0.88
 _MISREAD = 0.5
 _MUCH_WORDING = 0.3
 _LANDMARKS = 600
+_CODE = [Path(__file__).with_name(f"{name}.py") for name in ("lessons", "plans", "scorer")]
 _WORTH_KEEPING = 40  # examples
 _KEPT_FILES = 24
 
@@ -42,7 +43,9 @@ class Lessons:
             exact = [f"{' '.join(labels)}:{text}" for text, (_, labels) in latest.items()]
             return {"exact": joined(exact), **_fit(scorer, list(latest.values()))}
 
-        key = hashlib.sha256(repr((model.fingerprint, own, plan_names)).encode() + Path(__file__).read_bytes())
+        key = hashlib.sha256(
+            repr((model.fingerprint, own, plan_names)).encode() + b"".join(map(Path.read_bytes, _CODE))
+        )
         arrays = cached("lessons", key.hexdigest()[:20], learn, _KEPT_FILES) if len(own) > _WORTH_KEEPING else learn()
         self.scorer = scorer
         self.exact = {
@@ -61,11 +64,12 @@ class Lessons:
             present[passage.features] = True
         return bool(np.add.reduceat(shares * present[features], starts).max() >= _MUCH_WORDING)
 
-    def scores(self, passages: Sequence[Passage]) -> dict[str, float]:
+    def logits(self, passages: Sequence[Passage]) -> Floats:
         logits = self.scorer.logits(passages)
-        if len(self._centres):
-            logits = logits + _closeness(self._centres @ meaning(passages)) @ self._pulls
-        return self.scorer.named(logits)
+        return logits + _closeness(self._centres @ meaning(passages)) @ self._pulls if len(self._centres) else logits
+
+    def scores(self, passages: Sequence[Passage]) -> dict[str, float]:
+        return self.scorer.named(self.logits(passages))
 
 
 def verbatim(passages: Sequence[Passage]) -> str:
@@ -111,8 +115,7 @@ def _correction(logits: Floats, target: NDArray[np.bool_]) -> Floats:
 
 def _landmarks(scorer: Scorer, moved: list[tuple[Floats, NDArray[np.bool_]]]) -> Floats:
     """The nearest built-in examples of other labels, less those that a taught example plainly overrules."""
-    landmarks = scorer.landmarks.astype(np.float32)
-    landmarks /= np.linalg.norm(landmarks, axis=1, keepdims=True)
+    landmarks = scorer.landmarks
     nearest = np.zeros(len(landmarks), np.float32)
     for vector, target in moved:
         nearest = np.maximum(nearest, (landmarks @ vector) * ~target[scorer.landmark_labels])

@@ -20,7 +20,9 @@ _CHARGE = re.compile(
 )
 _CLAUSE_END = re.compile(r"[,;:] | [-–—] | (?=(?:but|and|yet|so|because|although|though|after|before|when) )", re.I)
 _NOT_WHEN_CHARGED = re.compile(r"\b(?:by|until|till|since|before|starting|effective|next|every|each)(?: the)? $", re.I)
-_URGENT = re.compile(r"\b(?:back|refund(?:ed)?(?: me| it)?|fixed|sorted|done) $", re.I)
+_URGENT = re.compile(
+    r"\b(?:back|refund(?:ed)?(?: me| it)?|fixed|sorted|done) (?:today|this (?:morning|afternoon))$", re.I
+)
 _ONLY_A_DATE = re.compile(r"(?:\W|\b(?:on|in|back|then|last|early|late|around|just|and|again|it|this|was)\b)*", re.I)
 _SHORT_ANSWER = 6  # words
 
@@ -62,7 +64,7 @@ class Sentence:
 
 def find_mentions(text: str, plan_names: Sequence[str], today: date | None = None) -> Mentions:
     sentences = [Sentence.scan(sentence, plan_names, today) for sentence in own_words(text)]
-    return mentions_in(sentences, sentences if len(sentences) <= 2 else [])
+    return mentions_in(sentences, [s for s in sentences if _CHARGE.search(s.text)] or sentences)
 
 
 def mentions_in(sentences: Sequence[Sentence], asking: Sequence[Sentence]) -> Mentions:
@@ -80,7 +82,7 @@ def mentions_in(sentences: Sequence[Sentence], asking: Sequence[Sentence]) -> Me
         "dates": list(dict.fromkeys(value for sentence in relevant for value in _charge_dates(sentence, answer))),
         "plans": sorted(pulls, key=lambda name: -sum(pulls[name])),
     }
-    for sentence in asking or sentences:
+    for sentence in sentences:
         if interval := plans.interval(sentence.text, [span for span in sentence.spans if span.kind == "plan"]):
             found["interval"] = interval
     if direction := plans.direction(" ".join(sentence.text for sentence in asking or sentences)):
@@ -95,7 +97,7 @@ def _charge_dates(sentence: Sentence, answer: bool) -> list[str]:
     relative = [
         span
         for span in dates.relative_dates(text, sentence.today)
-        if not _URGENT.search(text[: span.start]) and all(abs(span.end - other.start) > 2 for other in named)
+        if not _URGENT.search(text[: span.end]) and all(abs(span.end - other.start) > 2 for other in named)
     ]
     if not named and not relative:
         return []

@@ -17,10 +17,10 @@ from tillkeeper.models.training import fingerprint, trained
 from tillkeeper.models.wording import Spelling, for_encoder
 
 # The tiers err differently, so their sum is surer than either. The shares calibrate it on unseen wording.
-_LEXICAL_SHARE = 0.8
-_NETWORK_SHARE = 0.75
+_LEXICAL_SHARE, _NETWORK_SHARE, _NEIGHBOUR_SHARE = 0.75, 0.65, 0.4
+_NEARNESS = 20
 _LEXICAL_ALONE = 1.2
-_SURELY_FILLER = 0.9
+_SURELY_FILLER = 0.8
 _MOST_SENTENCES = 6
 _MOST_WORDS = 120
 
@@ -60,9 +60,17 @@ class Passage:
 class Scorer:
     def __init__(self, task: str, labels: tuple[str, ...], vocabulary: Vocabulary, arrays: Arrays) -> None:
         self.labels = labels
-        self.landmarks, self.landmark_labels = arrays[f"{task}.landmarks"], arrays[f"{task}.landmark_labels"]
+        self._stored, self.landmark_labels = arrays[f"{task}.landmarks"], arrays[f"{task}.landmark_labels"]
+        self._asks_neighbours = task == "intent"  # a yes and a no about one thing are close neighbours
         self._lexical = Lexical(vocabulary, arrays[f"{task}.lexical"])
         self._network = Network(*(arrays[f"{task}.network{number}"] for number in range(4)))
+
+    @cached_property
+    def landmarks(self) -> Floats:
+        """The built-in examples' vectors."""
+        vectors = self._stored.astype(np.float32)
+        vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
+        return vectors
 
     def glance(self, passages: Sequence[Passage]) -> dict[str, float]:
         """By the words alone."""
@@ -71,7 +79,12 @@ class Scorer:
     def logits(self, passages: Sequence[Passage]) -> Floats:
         by_words = self._lexical.logits([passage.features for passage in passages])
         by_meaning = self._network.logits(np.concatenate([passage.states for passage in passages]))
-        return _LEXICAL_SHARE * by_words + _NETWORK_SHARE * by_meaning
+        logits = _LEXICAL_SHARE * by_words + _NETWORK_SHARE * by_meaning
+        if self._asks_neighbours:
+            nearness = np.exp(_NEARNESS * (self.landmarks @ meaning(passages) - 1))
+            votes = np.bincount(self.landmark_labels, nearness, len(self.labels))
+            logits += _NEIGHBOUR_SHARE * np.log(votes / votes.sum() + 0.01).astype(np.float32)
+        return logits
 
     def named(self, logits: Floats) -> dict[str, float]:
         return dict(zip(self.labels, softmax(logits).tolist(), strict=True))

@@ -10,6 +10,7 @@ from tillkeeper.models.mentions import Sentence
 
 _WORD = re.compile(r"\{\w+\}|\w+|\?|[\u2600-\u27bf\U0001f300-\U0001faff]")
 _LETTERS = re.compile(r"(?<![{\w'])[a-z]+(?![\w'}])")
+_ENDING = re.compile(r"(?<=\w{4})(?:s|ed|er|ing|ly)$")
 _DRAWN_OUT = re.compile(r"([a-z])\1{2,}")
 _DICTATED = re.compile(r" (?:(comma)|(full stop|new line|new paragraph|exclamation (?:mark|point))|question mark)\b")
 _SHORT_FORMS = {
@@ -93,7 +94,7 @@ class Spelling:
             return word
         ranks = [self._by_omission[form] for form in _omissions(word) if form in self._by_omission]
         near = [self.common[rank] for rank in sorted(ranks) if self.common[rank][0] == word[0]]
-        return near[0] if near and not self.is_a_word(word) else word
+        return near[0] if near and not any(map(self.is_a_word, {word, _ENDING.sub("", word)})) else word
 
     @cached_property
     def _by_omission(self) -> dict[str, int]:
