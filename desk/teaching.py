@@ -7,13 +7,15 @@ from typing import TYPE_CHECKING
 
 from tillkeeper.domain.errors import InvalidInput, NotFound, did_you_mean
 from tillkeeper.domain.examples import Example, parse_heading
+from tillkeeper.domain.messages import clean_message
 from tillkeeper.models import teaching
-from tillkeeper.models.workspace_examples import MOST_EXAMPLES, check_count, read_examples
+from tillkeeper.models.workspace_examples import check_count, read_examples
+from tillkeeper.stores.policies.ranking import UNANSWERED
 from tillkeeper.stores.table_files import read_tables
 from tillkeeper.stores.tables import fold
 
 if TYPE_CHECKING:
-    from tillkeeper.desk import Desk
+    from tillkeeper import Desk
 
 _MESSAGE_COLUMNS = ("message", "text", "body")
 _LABEL_COLUMNS = ("label", "intent", "labels")
@@ -21,7 +23,14 @@ _LABEL_COLUMNS = ("label", "intent", "labels")
 
 def teach(desk: "Desk", examples: Sequence[Example], save: bool = True) -> teaching.Report:
     """Adds the examples to the workspace, where every running desk finds them at its next message."""
-    raise NotImplementedError
+    sections = {section.id for document in desk.policy.shelf.current().documents for section in document.sections}
+    for example in examples:
+        if example.section and example.section not in sections and example.section.casefold() != UNANSWERED:
+            hint = did_you_mean(example.section, sections)
+            raise InvalidInput(f'No document in policies/ has a section "{example.section}"{hint}: nothing was taught.')
+    plans = [row["name"] for row in desk.db.query("SELECT DISTINCT name FROM plans")]
+    masked = [replace(example, text=clean_message(example.text)) for example in examples]
+    return teaching.teach(desk.parts.classifier, masked, plans, save)
 
 
 def labelled(text: str, label: str, where: str) -> Example:
@@ -46,19 +55,16 @@ def read_labelled(path: Path, encoding: str = "utf-8") -> list[Example]:
     tables = read_tables(path, [*_MESSAGE_COLUMNS, *_LABEL_COLUMNS], encoding=encoding)
     for table in tables:
         columns = {fold(column): column for column in table.columns}
-        message, label = (
-            next((columns[n] for n in names if n in columns), None) for names in (_MESSAGE_COLUMNS, _LABEL_COLUMNS)
-        )
+        message = next((columns[name] for name in _MESSAGE_COLUMNS if name in columns), None)
+        label = next((columns[name] for name in _LABEL_COLUMNS if name in columns), None)
         if message is None or label is None:
-            raise InvalidInput(
-                f'{table.label} needs the columns "message" and "label"; it has {", ".join(table.columns)}.'
-            )
+            found = ", ".join(table.columns)
+            raise InvalidInput(f'{table.label} needs the columns "message" and "label"; it has {found}.')
         for number, row in table.rows():
             section = row.get(columns.get("section", ""), "")
             heading = f"{row.get(label) or 'question'}: {section}" if section else row.get(label, "")
             examples.append(labelled(row.get(message, ""), heading, f"{table.label}, row {number}"))
-            if len(examples) > MOST_EXAMPLES:
-                check_count(len(examples))
+            check_count(len(examples))
     if not examples:
         raise InvalidInput(f'{path} has no messages: it needs a header "message,label" and a row for each.')
     return examples

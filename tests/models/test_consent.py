@@ -1,0 +1,80 @@
+import pytest
+
+PLANS = ["Solo", "Office"]
+CANCEL = (["cancel_subscription"], None, PLANS, "I can end your subscription on 9 April 2026. Shall I go ahead?")
+REFUND = (["issue_refund", "cancel_subscription"], None, PLANS, "I can refund $24.50 and end it today. Shall I?")
+CHANGE = (["change_plan"], "Solo", PLANS, "I can move you from Office to Solo at $9.00 a month. Shall I go ahead?")
+
+
+@pytest.mark.parametrize("quote", [CANCEL, REFUND, CHANGE])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "y",
+        "Yes please!",
+        "👍",
+        "no problem, go ahead",
+        "um yeah that's fine do it thanks",
+        "Go ahead, the shop has closed anyway.",
+        "Hi,\n\nSorry for the slow reply. I understand the terms. Please proceed.\n\nBest,\nA\n\n> Or say no.",
+    ],
+)
+def test_a_whole_hearted_answer_is_a_yes(classifier, text, quote):
+    assert classifier.consent(text, *quote) == "yes"
+
+
+@pytest.mark.parametrize("quote", [CANCEL, REFUND, CHANGE])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "yes?",
+        "thanks",
+        "ok I see",
+        "yeah right",
+        "No, problem.",
+        "yes if I keep my files",
+        "Yes, but not until June",
+        "Go ahead and explain the price",
+        "Confirm the amount for me please",
+        "Sure. I have to ask my boss.",
+        "Yes.\n\nThanks,\nA\n\nPS only if it is free",
+        "Yes.\n\nThanks,\nA\nActually, wait",
+        "> yes",
+        "I would never say yes",
+        "yes, and pause it",
+        "yes, $500",
+        "sí, por favor",
+        "yes " * 5000 + "not",
+    ],
+    ids=lambda text: text[:40],
+)
+def test_anything_less_is_never_a_yes(classifier, text, quote):
+    assert classifier.consent(text, *quote) != "yes"
+
+
+@pytest.mark.parametrize("text", ["no", "Nope, leave it.", "yeah, no thanks", "I've decided to stay after all"])
+def test_a_refusal_is_a_no(classifier, text):
+    assert classifier.consent(text, *CANCEL) == "no"
+
+
+@pytest.mark.parametrize(
+    ("text", "accepts", "does_not_accept"),
+    [
+        ("cancel it", CANCEL, CHANGE),
+        ("cancel it", CANCEL, REFUND),
+        ("yes, refund it", REFUND, CANCEL),
+        ("Go ahead, $24.50 is right", REFUND, CHANGE),
+        ("yes, move me to Solo", CHANGE, CANCEL),
+        ("yes, move me to Solo", CHANGE, (["change_plan"], "Office", PLANS)),
+        ("Yes, cancel it at the end of the period", CANCEL, REFUND),
+        ("Yes, go ahead. I see that it will finish on 9 April.", CANCEL, CHANGE),
+    ],
+)
+def test_an_answer_that_restates_terms_accepts_only_the_quote_that_has_them(classifier, text, accepts, does_not_accept):
+    assert classifier.consent(text, *accepts) == "yes"
+    assert classifier.consent(text, *does_not_accept) != "yes"
+
+
+def test_another_interval_is_another_plan(classifier):
+    assert classifier.consent("yes, switch me to Solo yearly", *CHANGE) == "hedge"
