@@ -91,6 +91,7 @@ class Forgetting:
         for ticket_id in tickets:
             with self._db.hold("ticket", ticket_id):  # a turn in flight ends first, and is then erased whole
                 counts += self._withdraw(ticket_id, by) + self._erase_ticket(ticket_id, by)
+        self._parts.memory.filing.file(customer_id)  # so that these facts are counted too
         return counts + erasure.erase_customer(self._db, customer_id)
 
     def _withdraw(self, ticket_id: str, by: str) -> Counter[str]:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from datetime import date
 
 from tillkeeper.domain.errors import InvalidInput, NotFound, did_you_mean
-from tillkeeper.stores.database import Database, marks
+from tillkeeper.stores.database import Params, Row, marks
+from tillkeeper.stores.memory.filing import Filing
 from tillkeeper.stores.memory.triples import FAULTS, Triple
 
 HITS = """
@@ -31,14 +32,14 @@ class Hit:
 
 
 class Patterns:
-    def __init__(self, db: Database) -> None:
-        self._db = db
+    def __init__(self, filing: Filing) -> None:
+        self._db, self._filing = filing.db, filing
 
     def faults(self) -> dict[str, int]:
         """How many customers have hit each fault."""
         sql = """SELECT object, count(DISTINCT customer_id) AS n FROM triples WHERE predicate = 'had_fault'
                  GROUP BY object ORDER BY n DESC, object"""
-        return {row["object"]: row["n"] for row in self._db.query(sql)}
+        return {row["object"]: row["n"] for row in self._query(sql, [])}
 
     def who_hit(self, fault: str, *, since: date | None = None, until: date | None = None) -> list[Hit]:
         """The latest charge first. The dates are the charges', and both are included."""
@@ -65,9 +66,13 @@ class Patterns:
         given = {name: value for name, value in parts.items() if value is not None}
         where = " AND ".join(f"{name} = ?" for name in given) or "1 = 1"
         sql = f"SELECT subject, predicate, object FROM triples WHERE {where} ORDER BY 1, 2, 3"
-        return [Triple(**row) for row in self._db.query(sql, list(given.values()))]
+        return [Triple(**row) for row in self._query(sql, list(given.values()))]
+
+    def _query(self, sql: str, params: Params) -> list[Row]:
+        self._filing.file_all()
+        return self._db.query(sql, params)
 
     def _hits(self, faults: list[str], since: date | None, until: date | None) -> list[Hit]:
         span = [since.isoformat()[:10] if since else "", (until or date.max).isoformat()[:10]]
-        rows = self._db.query(HITS.format(faults=marks(faults)), [*faults, *span])
+        rows = self._query(HITS.format(faults=marks(faults)), [*faults, *span])
         return [Hit(charge_id=row.pop("subject").removeprefix("charge:"), **row) for row in rows]

@@ -16,7 +16,7 @@ class Tick:
 
 def tick(graph: TicketGraph) -> Tick:
     gate, done = graph.parts.gate, Tick()
-    graph.parts.memory.facts.expire()
+    graph.parts.memory.tidy()
     gate.till.recheck_refunds()
     for ticket_id in dict.fromkeys([*gate.tickets.busy(), *gate.ledger.due_tickets()]):
         try:

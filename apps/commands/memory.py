@@ -45,7 +45,7 @@ def list_facts(customer: str, about: str) -> None:
 @click.option("--staff-only", is_flag=True, help="Never give it to a chat model.")
 def add(customer: str, text: str, by: str, key: str | None, days: int | None, staff_only: bool) -> None:
     """Remember a fact that you vouch for."""
-    from tillkeeper.stores.memory.memory import KEPT_DAYS
+    from tillkeeper.stores.memory.facts import KEPT_DAYS
 
     kept = KEPT_DAYS if days is None else days
     fact = open_desk().memory.add(customer, text, by=by, key=key, days=kept, staff_only=staff_only)

@@ -15,7 +15,7 @@ from tillkeeper.stores.sqlite import SqliteDatabase
 
 ERASED = "Erased: the customer was forgotten."
 BY_TICKET = ("messages", "pins", "episodes")
-BY_CUSTOMER = ("facts", "triples")
+BY_CUSTOMER = ("unfiled", "facts", "triples")
 
 
 def tickets_of(db: Database, customer_id: str) -> list[str]:

@@ -11,6 +11,7 @@ from tillkeeper.domain.understanding import Encoder
 from tillkeeper.stores.database import Database, Row, to_json
 from tillkeeper.stores.memory.deeds import Claim
 
+KEPT_DAYS = 400  # long enough to span a yearly renewal
 COLUMNS = ("customer_id", "key", "text", "source", "at", "expires_at", "ticket_id", "staff_only", "claim")
 PUT = f"""INSERT INTO facts ({", ".join(COLUMNS)}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
           ON CONFLICT (customer_id, key) DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in COLUMNS[2:])},
@@ -79,4 +80,5 @@ class Facts:
 
 
 def _fact(row: Row) -> Fact:
-    return Fact(**row | {"staff_only": bool(row["staff_only"]), "claim": row["claim"] and json.loads(row["claim"])})
+    parsed: Row = {"staff_only": bool(row["staff_only"]), "claim": row["claim"] and json.loads(row["claim"])}
+    return Fact(**row | parsed)

@@ -1,13 +1,13 @@
 """`desk.memory` and `parts.memory`. Everything that it returns is about one customer."""
 
 import re
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import TypedDict
 
 from tillkeeper.domain.billing import Billing
 from tillkeeper.domain.errors import BillingUnavailable, InvalidInput, ModelUnavailable, NotFound, did_you_mean
 from tillkeeper.domain.messages import clean_message
-from tillkeeper.domain.proposals import Proposal, key
+from tillkeeper.domain.proposals import key
 from tillkeeper.domain.records import Account
 from tillkeeper.domain.time import Clock, stamp
 from tillkeeper.domain.understanding import Encoder
@@ -15,13 +15,15 @@ from tillkeeper.stores.database import Database
 from tillkeeper.stores.ledger import Ledger
 from tillkeeper.stores.memory import deeds
 from tillkeeper.stores.memory.episodes import Episodes
-from tillkeeper.stores.memory.facts import Fact, Facts
+from tillkeeper.stores.memory.facts import KEPT_DAYS, Fact, Facts
+from tillkeeper.stores.memory.filing import Filing
 from tillkeeper.stores.memory.pins import Pins
 from tillkeeper.stores.memory.summary import Summaries
 from tillkeeper.stores.memory.triples import Triples
 from tillkeeper.stores.tickets import Tickets
 
-KEPT_DAYS, MOST_DAYS = 400, 3650  # long enough to span a yearly renewal
+MOST_DAYS = 3650
+FILED_A_TICK = 1000  # customers
 LONGEST_FACT, LONGEST_KEY, LONGEST_QUERY = 500, 100, 2000
 IN_THE_RECORDS = ("balance", "email", "name", "plan", "region", "seats", "subscription", "tier")
 
@@ -39,7 +41,8 @@ class Memory:
         self._clock, self._billing, self._tickets = clock, billing, Tickets(db, clock)
         self.episodes, self.pins, self.triples = Episodes(db, clock), Pins(db), Triples(db)
         self.facts = Facts(db, clock, encoder)
-        self._summaries = Summaries(db, Ledger(db, clock), self.episodes)
+        self.filing = Filing(db, Ledger(db, clock), self.facts, self.triples)
+        self._summaries = Summaries(db, self.filing.ledger, self.episodes)
 
     def context(self, ticket_id: str, query: str = "", k: int = 5, *, account: Account | None = None) -> Context:
         """`query` is usually the customer's message. Pass `account` if it has been read already."""
@@ -95,24 +98,18 @@ class Memory:
         return fact
 
     def remove(self, customer_id: str, key: str) -> None:
+        self.filing.file(customer_id)
         if not (self.facts.remove(customer_id, key) or self.facts.remove(customer_id, _folded(key))):
             keys = [fact.key for fact in self.facts.current(customer_id)]
             raise NotFound(f'customer "{customer_id}" has no fact with the key "{key}"{did_you_mean(key, keys)}')
 
-    def keep_deeds(self, proposal: Proposal) -> None:
-        """Each action that has its receipt becomes a fact, and one that has since failed stops being one."""
-        source = "customer" if proposal.decision.confirm else "desk"
-        for entry in proposal.entries:
-            action, at = entry.action, entry.updated_at
-            if entry.status == "done":
-                text = f"Done on {at[:10]}: {deeds.wording(action)}."
-                until = stamp(datetime.fromisoformat(at) + timedelta(days=KEPT_DAYS))
-                about = proposal.customer_id, deeds.key_of(action), text, source, at, until, proposal.ticket_id
-                self.facts.put(Fact(*about, claim=deeds.claim_of(action)))
-            elif entry.status == "failed" and action.name == "issue_refund":
-                self.facts.remove(proposal.customer_id, deeds.key_of(action))
+    def tidy(self) -> None:
+        """Its part of `desk.tick()`."""
+        self.filing.file_all(FILED_A_TICK)
+        self.facts.expire()
 
     def _holding(self, customer_id: str, staff: bool, account: Account | None) -> list[Fact]:
+        self.filing.file(customer_id)
         facts = [fact for fact in self.facts.current(customer_id) if staff or not fact.staff_only]
         if account is None and any(fact.claim for fact in facts):
             account = self._account(customer_id, facts)

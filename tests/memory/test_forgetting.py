@@ -195,11 +195,12 @@ def test_the_file_of_a_stock_sqlite_checkpointer_is_rewritten_too(make_desk, tmp
 
 def test_examples_taught_from_their_tickets_go_with_every_cache_of_them(desk, tmp_path, monkeypatch):
     desk.import_records(account())
+    (desk.path / "examples/questions.txt").write_text("## thanks\n" + "".join(f"Ta {'x' * n}\n" for n in range(41)))
     say(desk, f"Hello,\n\nHow long until {SECRET} sees a refund on the card?\n\nRegards,\nAnn")
     monkeypatch.setenv("TILLKEEPER_CACHE", str(tmp_path / "cache"))
-    theirs = teaching.labelled(teaching.customer_message(desk, "T-1"), "question: refund-timing", "test")
-    desk.parts.classifier.examples.add([teaching.labelled(f"Is {OTHERS} billed?", "question", "test")])
-    teaching.teach(desk, [theirs])
+    theirs = teaching.labelled(f"How long until {SECRET} sees a refund on the card?", "question: refund-timing", "test")
+    desk.parts.classifier.examples.add([theirs, teaching.labelled(f"Is {OTHERS} billed?", "question", "test")])
+    say(desk, "thanks")
     desk.search("how long does a refund take?")
     assert {name.partition("-")[0] for name in copies(desk)} >= {"taught.txt", "examples", "lessons"}
     assert desk.forget("C1").examples == 1

@@ -1,6 +1,9 @@
 -- The records that a ticket last spoke of: for each `kind`, a JSON list of ids.
 CREATE TABLE pins (ticket_id TEXT NOT NULL, kind TEXT NOT NULL, ids TEXT NOT NULL, PRIMARY KEY (ticket_id, kind));
 
+-- Proposals that a ticket has reported, and whose facts and triples are still to be filed.
+CREATE TABLE unfiled (customer_id TEXT NOT NULL, proposal_id TEXT NOT NULL, PRIMARY KEY (customer_id, proposal_id));
+
 -- One fact a key. `claim` is what the records must show for it to hold (JSON). `vector` is made at the first recall
 -- that needs it, by `encoder`.
 CREATE TABLE facts (
