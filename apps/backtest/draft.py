@@ -5,6 +5,7 @@ from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from tillkeeper.domain.checks.versions import DAY
 from tillkeeper.domain.documents import Handbook
 from tillkeeper.domain.errors import NotFound
 from tillkeeper.domain.rulebook import Rulebook
@@ -22,10 +23,13 @@ def read_handbook(folder: Path) -> Handbook:
 
 
 def coming_start(handbook: Handbook, present: Rulebook, today: date) -> date | None:
-    """The day on which the draft's last new version starts, unless that is past: no decision falls under it yet."""
-    known = {document.digest for document in present.handbook.documents}
-    starts = [d.effective_from for d in handbook.documents if d.rules and d.effective_from and d.digest not in known]
-    return max((start for start in starts if start >= today), default=None)
+    """The day on which the draft's last dated change begins, unless that is past: no decision falls under it yet."""
+    digests = {document.digest for document in present.handbook.documents}
+    ends = {(document.name, document.effective_to) for document in present.handbook.documents}
+    edited = [document for document in handbook.documents if document.rules and document.digest not in digests]
+    starts = [d.effective_from for d in edited if d.effective_from and d.effective_from >= today]
+    closed = [d.effective_to for d in edited if d.effective_to and (d.name, d.effective_to) not in ends]
+    return max(starts or [end + DAY for end in closed if today <= end < date.max], default=None)
 
 
 def as_it_stands(handbook: Handbook, on: date) -> Handbook:

@@ -24,6 +24,7 @@ def import_records(files: tuple[Path, ...], **options: Any) -> None:
 
     desk = open_desk()
     needed, sandbox = desk.policy.facts_needed(), desk.settings.billing == "sandbox"
+    options["facts"] = desk.policy.rulebook.declared
     report = import_files(desk.records_database(), files, sandbox=sandbox, progress=True, **options)
     for table, counts in report.tables.items():
         click.echo(f"{table}: {counts.added:,} added, {counts.updated:,} updated, {counts.unchanged:,} unchanged")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from email.utils import parseaddr
 from functools import cache
 from pathlib import Path
 
@@ -79,4 +80,4 @@ def _tickets(table: Table, dates: str | None, timezone: str) -> Iterator[PastTic
         subject = "" if cells["subject"] in cells["message"] else cells["subject"]
         text = "\n\n".join(filter(None, [subject, cells["message"]]))
         name = cells["id"] or f"{table.names[0]} row {number}"
-        yield PastTicket(name, text, cells["customer"], cells["email"], cells["role"], at)
+        yield PastTicket(name, text, cells["customer"], parseaddr(cells["email"])[1], cells["role"], at)

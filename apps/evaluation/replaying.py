@@ -75,7 +75,10 @@ def replay(desk: Desk, tickets: Iterable[PastTicket], **options: Any) -> Replay:
             billing.shown = account and (rewind.account(account) if ticket.at else account)
             caveats += sorted(rewind.guesses) if ticket.at else ["it has no date, and is judged as of today"]
             copy.start(rewind.at)
-            report.append(replace(_play(copy, ticket, account.customer.id if account else None), caveats=caveats))
+            played = _play(copy, ticket, account.customer.id if account else None)
+            if account and ticket.at and "change_plan" in played.intents:
+                caveats.append("a plan change has no date, so the customer starts from today's plan")
+            report.append(replace(played, caveats=caveats))
     return report
 
 

@@ -51,11 +51,12 @@ def import_files(
     newer: bool = False,
     sandbox: bool = False,
     progress: bool = False,
+    facts: Mapping[str, str] | None = None,
 ) -> ImportReport:
     """`import_tables` for CSV, Excel and JSON Lines files, or folders of them, in our columns or Stripe's."""
     if dates not in (None, "dmy", "mdy") or decimal not in MARKS:
         raise InvalidInput('dates must be "dmy" or "mdy", and decimal must be "point" or "comma"')
-    spelling = Spelling(MARKS[decimal], dates, zone_named(timezone))
+    spelling = Spelling(MARKS[decimal], dates, zone_named(timezone), facts or {})
     report = ImportReport()
 
     def sources() -> Iterator[tuple[Table, str]]:

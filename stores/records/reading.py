@@ -1,13 +1,14 @@
 """From a table as it was written to checked rows in our spelling."""
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from functools import cache, lru_cache, partial
 from json.encoder import encode_basestring_ascii as json_text
 
 from tillkeeper.domain.errors import InvalidInput
+from tillkeeper.domain.facts import column_key
 from tillkeeper.stores.records import words
 from tillkeeper.stores.records.amounts import in_currency, read_amount, read_quantity, shown_mark
 from tillkeeper.stores.records.columns import AMOUNTS, SIGNED, TIMES, Record
@@ -28,6 +29,7 @@ class Spelling:
     decimal: str | None = None
     dates: str | None = None
     zone: tzinfo = UTC
+    facts: Mapping[str, str] = field(default_factory=dict)  # the policy's own facts, whose columns are read by type
 
 
 class RowReader:
@@ -35,8 +37,16 @@ class RowReader:
 
     def __init__(self, source: Table, layout: Layout, spelling: Spelling) -> None:
         self.layout, self._source, self._origin = layout, source, Origin(source.label, layout)
-        self._mark = cache(lambda: spelling.decimal or self._shown(AMOUNTS, shown_mark))
-        order = cache(lambda: spelling.dates or self._shown(TIMES, shown_order))
+        types = {fact.replace(".", "s.").casefold(): kind for fact, kind in spelling.facts.items()}
+        self._types = {head: types.get(f"{layout.table}.{column_key(name)}") for name, head in layout.extra.items()}
+        self._mark = cache(lambda: spelling.decimal or self._shown(AMOUNTS, "money", shown_mark))
+        order = cache(lambda: spelling.dates or self._shown(TIMES, "date", shown_order))
+        by_type: dict[str | None, words.Parse] = {
+            "date": partial(read_time, zone=spelling.zone, file_order=order),
+            "money": lambda text: read_amount(text, "", (lambda: ".") if isinstance(text, Number) else self._mark),
+            "int": lambda text: "-" * text.startswith("-") + read_quantity(text.removeprefix("-"), self._mark),
+        }
+        self._typed = [(header, by_type[kind]) for header, kind in self._types.items() if kind in by_type]
         self._amount = lru_cache(65536, typed=True)(self._read_amount)
         self._amounts = [(column, header) for column, header in layout.ours.items() if column in AMOUNTS]
         self._free = [(column, header) for column, header in layout.ours.items() if column in FREE_TEXT]
@@ -69,6 +79,11 @@ class RowReader:
                 raise InvalidInput("it holds a character that is not text: remove it")
         except InvalidInput as error:
             raise InvalidInput(f"{self._origin.at(line, column)}: {error}") from None
+        for header, parse in self._typed:
+            try:
+                cells = cells | {header: "" if cells[header] in NOTHING else parse(cells[header])}
+            except InvalidInput as error:
+                raise InvalidInput(f'{self._source.label}, row {line}, column "{header}": {error}') from None
         if self._extra:
             extra = ",".join([name + json_text(text) for name, header in self._extra if (text := cells[header])])
             values["extra"] = f"{{{extra}}}" if extra else ""
@@ -82,9 +97,10 @@ class RowReader:
             raise InvalidInput(f'"{text}" is negative: write amounts without a sign, and money given back as refunds')
         return in_currency(amount, currency) if currency else amount
 
-    def _shown(self, columns: set[str], shows: Callable[[str], str | None]) -> str | None:
+    def _shown(self, columns: set[str], kind: str, shows: Callable[[str], str | None]) -> str | None:
         """The one habit that the rest of the file proves."""
         headers = [header for column, header in self.layout.ours.items() if column in columns]
+        headers += [header for header, declared in self._types.items() if declared == kind]
         texts = (cells.get(header, "") for _, cells in self._source.rows() for header in headers)
         habits = {shows(text) for text in texts if not isinstance(text, Number)} - {None}
         return habits.pop() if len(habits) == 1 else None

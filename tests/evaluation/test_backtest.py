@@ -150,6 +150,12 @@ def test_a_version_that_starts_next_month_is_tested_as_if_in_force(desk):
     assert backtest(desk, draft, as_of=date(2026, 10, 31)).flips == []
 
 
+def test_rules_that_the_draft_ends_next_month_are_tested_as_if_gone(desk):
+    ask(desk, "C1", "yes")
+    draft = draft_of(desk, "refunds.md", "sample: true", "effective_to: 2026-11-30")
+    assert changes(backtest(desk, draft)) == [("C1", "act -> hand off")]
+
+
 def test_a_flip_from_an_earlier_edit_is_marked(desk):
     ask(desk, age=20)
     edit(desk.path / "policies" / WINDOW[0], WINDOW[1], "charge.age_days <= 21")

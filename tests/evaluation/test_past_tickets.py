@@ -74,7 +74,7 @@ def test_the_command_reports_every_ticket_and_changes_nothing(desk, tmp_path):
     desk.import_records(account(age=9, doubled=True, plan="business"))
     rows = [
         "Ticket ID;Created At;Requester Email;Subject;Description",
-        f"1;13.10.2026 09:30;c1@example.com;;{CHARGED_TWICE}",
+        f"1;13.10.2026 09:30;Accounts <C1@example.com>;;{CHARGED_TWICE}",
         "1;14.10.2026 09:30;c1@example.com;;Thanks",
         "2;15.10.2026 09:30;stranger@example.com;;Which payment methods do you accept?",
         "3;16.10.2026 09:30;stranger@example.com;;=I want to speak to a person",

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from company import WANTS_REFUND, WANTS_TO_CANCEL, account, ago, refunds, said, say, subscription, ticket
-from handbooks import draft_of, edit
+from handbooks import draft_of, edit, run
 
 from tillkeeper.apps.backtest import backtest
 from tillkeeper.domain.checks.handbook import check
@@ -101,6 +101,20 @@ def test_a_customer_who_used_it_is_told_when(desk):
     subscribe(desk, MONTHLY, 2)
     out = say(desk, WANTS_REFUND)
     assert "I can't refund the $49.00 charge" in said(out) and "you last did on 18 October 2026" in said(out)
+
+
+@pytest.mark.parametrize("written", ["18.10.2026", "10/18/2026 9:00 AM", "18 Oct 2026"])
+def test_its_own_fact_is_imported_as_a_spreadsheet_saves_it(desk, tmp_path, written):
+    subscribe(desk, MONTHLY, None)
+    (tmp_path / "subscriptions.csv").write_text(f"id,Last Used\nsub_C1,{written}\n")
+    assert run("import", "--desk", desk.path, tmp_path / "subscriptions.csv").exit_code == 0
+    assert "you last did on 18 October 2026" in said(say(desk, WANTS_REFUND))
+
+
+def test_its_own_fact_is_refused_when_it_has_two_readings(desk, tmp_path):
+    (tmp_path / "subscriptions.csv").write_text("id,Last Used\nsub_C1,03/04/2026\n")
+    output = run("import", "--desk", desk.path, tmp_path / "subscriptions.csv").output
+    assert 'row 2, column "Last Used"' in output and "--dates" in output
 
 
 def test_a_blank_last_use_goes_to_a_person(desk):
