@@ -15,9 +15,7 @@ Arrays = Mapping[str, NDArray[Any]]
 
 def cached(kind: str, key: str, make: Callable[[], Arrays], keep: int) -> Arrays:
     """Of several processes, one makes the arrays and the others wait. The `keep` last used of a kind are kept."""
-    from platformdirs import user_cache_path
-
-    path = Path(os.environ.get("TILLKEEPER_CACHE") or user_cache_path("tillkeeper"), f"{kind}-{key}.npz")
+    path = _folder() / f"{kind}-{key}.npz"
     if arrays := _load(path):
         return arrays
 
@@ -36,6 +34,17 @@ def cached(kind: str, key: str, make: Callable[[], Arrays], keep: int) -> Arrays
             for old in sorted(path.parent.glob(f"{kind}-*.npz"), key=os.path.getatime)[:-keep]:
                 old.unlink(missing_ok=True)
     return arrays
+
+
+def discard(kind: str) -> None:
+    for path in _folder().glob(f"{kind}-*"):
+        path.unlink(missing_ok=True)
+
+
+def _folder() -> Path:
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("TILLKEEPER_CACHE") or user_cache_path("tillkeeper"))
 
 
 def joined(names: list[str]) -> NDArray[Any]:
