@@ -3,7 +3,7 @@
 import logging
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from tillkeeper.domain.errors import InvalidInput
@@ -49,6 +49,22 @@ class WorkspaceExamples:
 
     def add(self, examples: Sequence[Example]) -> Path:
         """Appends to the file of taught examples, all or nothing."""
+        return self._rewrite(lambda before: f"{before}\n{write_examples(list(examples))}")
+
+    def remove(self, unwanted: Callable[[str], bool]) -> int:
+        """Drops the taught examples whose text is unwanted, and returns how many. Every other line stays as it is."""
+        dropped = []
+
+        def without(before: str) -> str:
+            lines = before.splitlines()
+            messages = (line for line in lines if line.strip() and not line.strip().startswith(("##", "# ")))
+            dropped.extend(line for line in messages if unwanted(line.replace("\\n", "\n")))
+            return "".join(f"{line}\n" for line in lines if line not in dropped)
+
+        self._rewrite(without)
+        return len(dropped)
+
+    def _rewrite(self, change: Callable[[str], str]) -> Path:
         from filelock import FileLock
 
         if self.folder is None:
@@ -58,7 +74,7 @@ class WorkspaceExamples:
             self.folder.mkdir(exist_ok=True)
             with FileLock(self.folder / f".{TAUGHT}.lock"):
                 before = _text(path).rstrip("\n") if path.exists() else "# Added by tillkeeper teach."
-                draft.write_text(f"{before}\n{write_examples(list(examples))}", "utf-8")
+                draft.write_text(change(before), "utf-8")
                 draft.replace(path)
         except OSError as error:
             raise InvalidInput(f"{path} cannot be written: {error.strerror}.") from None
