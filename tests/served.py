@@ -1,6 +1,12 @@
 """A desk behind the HTTP server, and callers with their credentials."""
 
 import re
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+from types import SimpleNamespace
 from urllib.parse import quote
 from uuid import uuid4
 
@@ -52,3 +58,16 @@ def submit(browser, path, **fields):
 def configure(folder, top="", controls="", more=""):
     path = folder / "tillkeeper.toml"
     path.write_text(top + "\n" + path.read_text().replace("[controls]", f"[controls]\n{controls}") + "\n" + more)
+
+
+@contextmanager
+def showcase():
+    """`tillkeeper demo --serve` on a free port, with the address and the credentials that it prints."""
+    command = [Path(sys.executable).with_name("tillkeeper"), "demo", "--serve", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            link = next(line for line in server.stdout if "/sign-in#" in line).split()[-1]
+            address, reviewer = link.split("/sign-in#")
+            yield SimpleNamespace(address=address, reviewer=reviewer, integration=next(server.stdout).split()[-1])
+        finally:
+            server.send_signal(signal.SIGINT)
