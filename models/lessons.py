@@ -19,8 +19,7 @@ from tillkeeper.models.wording import plain_sentences, words
 
 _MARGIN = 7.0  # how far a taught label is put ahead of the others, in logits
 _ALREADY_KNOWN = 0.8
-_UNRELATED = 0.3  # cosine
-_SAME_MEANING = 0.88
+_SAME_MEANING = 0.88  # cosine
 _MISREAD = 0.5
 _MUCH_WORDING = 0.3
 _LANDMARKS = 600
@@ -124,5 +123,6 @@ def _landmarks(scorer: Scorer, moved: list[tuple[Floats, NDArray[np.bool_]]]) ->
 
 
 def _closeness(cosines: Floats) -> Floats:
-    closeness: Floats = (np.maximum(cosines - _UNRELATED, 0) / np.float32(1 - _UNRELATED)) ** 1.5
+    """A whole power keeps the kernel positive definite. Any other shape makes the fit erratic with many examples."""
+    closeness: Floats = cosines * cosines * cosines
     return closeness
