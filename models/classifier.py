@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import cast
 
+from tillkeeper.domain.asking import question_in
 from tillkeeper.domain.examples import FILLER, Example
 from tillkeeper.domain.understanding import Classification, Consent, Intent
 from tillkeeper.models.consent import Quote, consent
@@ -63,7 +64,7 @@ class Classifier:
             "source": "local",
         }
         if "question" in reading.intents:
-            found["question"] = " ".join(sentence.text for sentence in carrying("question"))
+            found["question"] = question_in([s.text for s in sentences], {s.text for s in carrying("question")})
         return found
 
     def consent(

@@ -12,21 +12,21 @@ from numpy.typing import NDArray
 from tillkeeper.domain.errors import InvalidInput
 from tillkeeper.domain.examples import parse_examples
 from tillkeeper.domain.understanding import Encoder
+from tillkeeper.stores.policies.ballot import Ballot
 from tillkeeper.stores.policies.folder import Stamp, list_folder
 from tillkeeper.stores.policies.index import Entry, Index
 from tillkeeper.stores.policies.ranking import UNANSWERED, Opinion
 
-NEIGHBOURS = 96  # from 100, BLAS solves on several threads, which then spin
-SHARPNESS, SMOOTHING = 3.0, 0.15
+MOST_VOTERS = 3000  # fitting takes memory by the square, so more are thinned evenly
 
 
 class ExampleQuestions:
     def __init__(self, folder: Path | None, cache: Path, encoder: Encoder) -> None:
         self._folder = folder
-        self._index = Index(cache, "examples", encoder)
+        self._index = Index(cache, "examples-numbered", encoder)
         self._stamps: dict[str, Stamp] = {}
         self._questions: dict[str, list[str]] = {}
-        self._sections: list[str] = []
+        self._ballot: Ballot | None = None
 
     def refresh(self) -> None:
         if self._folder is None:
@@ -50,28 +50,31 @@ class ExampleQuestions:
             self._index.update(
                 {sha256(repr(each).encode()).hexdigest(): partial(_entries, each[1]) for each in questions.items()}
             )
-        self._stamps, self._questions, self._sections = stamps, questions, list(questions)
+            self._ballot = None
+        self._stamps, self._questions = stamps, questions
 
-    def opinion(self, vector: NDArray[np.float32], existing: Container[str]) -> Opinion:
-        """Kernel ridge regression on the nearest examples, so nothing is trained ahead. Other sections' are ignored."""
-        current = np.array([section == UNANSWERED or section in existing for section in self._sections], bool)
-        rows = self._index.nearest(vector, current[self._index.places[:, 0]], NEIGHBOURS)
-        if not rows:
+    def opinion(self, question: str, vector: NDArray[np.float32], existing: Container[str]) -> Opinion:
+        """Examples of a section that no longer exists have no vote."""
+        current = [section for section in self._questions if section == UNANSWERED or section in existing]
+        if not current:
             return Opinion()
-        near = self._index.vectors(rows)
-        cosines = near @ vector
-        kernel = np.exp(SHARPNESS * (np.einsum("id,jd->ij", near, near) - 1)) + SMOOTHING * np.eye(len(rows))
-        votes = np.linalg.solve(kernel, np.exp(SHARPNESS * (cosines - 1)))
-        opinion = Opinion(self._questions.keys())
-        for row, vote, cosine in zip(rows, votes.tolist(), cosines.tolist(), strict=True):
-            section = self._sections[self._index.places[row, 0]]
-            opinion.votes[section] = opinion.votes.get(section, 0) + vote
-            opinion.nearest.setdefault(section, cosine)
-        return opinion
+        if self._ballot is None or self._ballot.sections != current:
+            self._ballot = self._fitted(current)
+        return Opinion(current, *self._ballot.count(question, vector))
+
+    def _fitted(self, current: list[str]) -> Ballot:
+        sections = list(self._questions)
+        voters = [
+            (row, sections[number], self._questions[sections[number]][position])
+            for row, (number, position, _) in enumerate(self._index.places.tolist())
+            if sections[number] in current
+        ]
+        rows, labels, questions = zip(*voters[:: -(-len(voters) // MOST_VOTERS)], strict=True)
+        return Ballot(current, questions, self._index.vectors(rows), labels)
 
     def close(self) -> None:
         self._index.close()
 
 
 def _entries(questions: list[str]) -> list[Entry]:
-    return [Entry(0, 0, question) for question in questions]
+    return [Entry(position, 0, question) for position, question in enumerate(questions)]

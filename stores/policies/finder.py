@@ -10,13 +10,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from tillkeeper.domain.asking import asks, question_in
 from tillkeeper.domain.documents import Document, Handbook, Passage, Reranker, Scope
 from tillkeeper.domain.errors import ModelUnavailable
 from tillkeeper.domain.understanding import Encoder
 from tillkeeper.stores.policies.example_questions import ExampleQuestions
 from tillkeeper.stores.policies.index import Entry, Index
 from tillkeeper.stores.policies.markup import plain
-from tillkeeper.stores.policies.pieces import excerpt, pieces_of
+from tillkeeper.stores.policies.pieces import SENTENCE_END, excerpt, pieces_of
 from tillkeeper.stores.policies.ranking import NARROWER, Match, Opinion, in_doubt
 from tillkeeper.stores.policies.references import References
 from tillkeeper.stores.policies.words import in_known_words, topic_words
@@ -72,7 +73,7 @@ class Finder:
         allowed = readable[places[:, 0]]
         if not allowed.any():
             return []
-        opinion = self._examples.opinion(self._vector(question), self._with_id)
+        question, opinion = self._focused(question)
         wording = in_known_words(question, lambda phrase: bool((self._index.holding(phrase) & allowed).any()))
         vector, words = self._vector(wording), topic_words(wording)
         shares, own_words = self._by_words(words, vector, allowed)
@@ -124,6 +125,15 @@ class Finder:
     def close(self, *, discard: bool = False) -> None:
         self._examples.close()
         self._index.discard() if discard else self._index.close()
+
+    def _focused(self, message: str) -> tuple[str, Opinion]:
+        """A letter's small talk is left out. Beside one other sentence, a question may well need it."""
+        sentences = SENTENCE_END.split(message)
+        question = question_in(sentences, set(filter(asks, sentences))) or message
+        opinion = self._examples.opinion(question, self._vector(question), self._with_id)
+        if question == message or len(sentences) > 2 or opinion.sure:
+            return question, opinion
+        return message, self._examples.opinion(message, self._vector(message), self._with_id)
 
     def _by_words(
         self, words: list[str], vector: NDArray[np.float32], allowed: NDArray[np.bool_]

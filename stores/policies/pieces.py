@@ -11,7 +11,7 @@ from tillkeeper.stores.policies.sections import block_parser
 PIECE_CHARACTERS = 600
 REPLY_CHARACTERS = 1000
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\d\.)(?<!e\.g\.)(?<!i\.e\.)\s+(?=[^a-z])|(?<=[。！？])")
+SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\d\.)(?<!e\.g\.)(?<!i\.e\.)\s+(?=[^a-z])|(?<=[。！？])")
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,7 +110,7 @@ def _cut(block: str) -> list[str]:
         return [block]
     if "\n" in block:
         return _packed([part for line in block.split("\n") if line.strip() for part in _cut(line)], "\n")
-    sentences = _SENTENCE_END.split(block)
+    sentences = SENTENCE_END.split(block)
     endless = rf".{{1,{REPLY_CHARACTERS}}}(?:\s|$)|.{{1,{REPLY_CHARACTERS}}}"
     return _packed([part.strip() for sentence in sentences for part in re.findall(endless, sentence)], " ")
 

@@ -41,9 +41,13 @@ class Opinion:
     def favourites(self) -> list[str]:
         return sorted(self.votes, key=self.votes.__getitem__, reverse=True)[:2]
 
+    @property
+    def sure(self) -> bool:
+        return max(self.votes.values(), default=0) >= 0.45
+
     def settles(self, sections: Iterable[str]) -> bool:
         """Whether the examples know all these sections, and are clear enough to need no second reading."""
-        return max(self.votes.values(), default=0) >= 0.5 and all(section in self.taught for section in sections)
+        return self.sure and all(section in self.taught for section in sections)
 
     def applied_to(self, by_text: float, section: str) -> float:
         """Examples argue for their own section, and against the others that have examples."""

@@ -1,0 +1,26 @@
+"""Which sentences of a message put its question."""
+
+import re
+from collections.abc import Container, Sequence
+
+_ASKS = re.compile(
+    r"\?|^(?:how|what|where|which)\b|\b(?:to (?:know|ask|check|find out|understand)|wonder\w*|curious|tell (?:me|us)"
+    r"|let (?:me|us) know|(?:please|kindly) (?:advise|explain|describe|confirm|clarify|list))\b",
+    re.IGNORECASE,
+)
+_COURTESY = re.compile(r"(?:\w+\W+){0,3}how(?: are you| is it going|'s it going)\b.{0,20}", re.IGNORECASE)
+_POINTS_BACK = re.compile(
+    r"\b(?:that|this|it|those|them|yours|then|possible|let (?:me|us) know|help|advise)\b", re.IGNORECASE
+)
+_SHORT = 7  # words
+
+
+def asks(sentence: str) -> bool:
+    return bool(_ASKS.search(sentence)) and not _COURTESY.fullmatch(sentence)
+
+
+def question_in(sentences: Sequence[str], asking: Container[str]) -> str:
+    """The asking sentences. One like "Is that possible?" brings along the sentence that it points back to."""
+    leaning = [each in asking and len(each.split()) <= _SHORT and _POINTS_BACK.search(each) for each in sentences]
+    followed = zip(sentences, [*leaning, None][1:], strict=True)
+    return " ".join(sentence for sentence, needed in followed if needed or sentence in asking)
