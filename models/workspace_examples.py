@@ -53,7 +53,7 @@ class WorkspaceExamples:
 
     def remove(self, unwanted: Callable[[str], bool]) -> int:
         """Drops the taught examples whose text is unwanted, and returns how many. Every other line stays as it is."""
-        dropped = []
+        dropped: list[str] = []
 
         def without(before: str) -> str:
             lines = before.splitlines()
