@@ -17,6 +17,7 @@ from langchain_core.messages.utils import count_tokens_approximately
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from company import CHARGED_TWICE, Clock, account, say
+from scripted_model import ScriptedModel, force_unsure, reads
 
 from tillkeeper import Desk, build_graph
 from tillkeeper.nodes.record_memory import record_memory
@@ -69,6 +70,19 @@ def long_ticket(desk: Desk) -> None:
         short, long = ([median(column) for column in zip(*found[n, place], strict=True)] for n in (10, 200))
         cells = "".join(f"{f'{a:,.5g} -> {b:,.5g} ({b / a:.2f}x)':>28}" for a, b in zip(short, long, strict=True))
         print(f"{6 + place:2} and {196 + place}{cells}")
+
+
+def real_prompts(folder: Path) -> None:
+    """Every message goes to a scripted model, which is shown what a real one would be."""
+    model = ScriptedModel(then=lambda asked: reads("explain_charge"))
+    with Desk.create(folder, billing="sandbox", clock=Clock(), chat_model=model) as desk:
+        force_unsure(desk).import_records(account())
+        sizes = []
+        for _ in range(200):
+            model.asked.clear()
+            say(desk, ROUND[0])
+            sizes.append(sum(count_tokens_approximately(asked.messages) for asked in model.asked))
+    print(f"tokens sent to a chat model: {sizes[9]} on turn 10, {sizes[199]} on turn 200")
 
 
 def routine_ticket(folder: Path) -> None:
@@ -126,6 +140,7 @@ def forgetting(desk: Desk) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         routine_ticket(Path(scratch, "routine"))
+        real_prompts(Path(scratch, "chat"))
         with Desk.create(Path(scratch, "desk"), billing="sandbox", clock=Clock()) as opened:
             for measure in (long_ticket, recall, patterns, forgetting):
                 measure(opened)

@@ -11,6 +11,7 @@ from company import CHARGED_TWICE, WANTS_TO_CANCEL, account, refunds, said, say,
 from databases import SERVER, fresh_url, sqlite_only
 from langgraph.checkpoint.memory import InMemorySaver
 from mishaps import dying
+from scripted_model import calls, force_unsure, plans, reads, scripted
 
 from tillkeeper import Desk, teaching
 from tillkeeper.apps.cli import main
@@ -79,6 +80,16 @@ def test_the_search_for_copies_finds_what_a_plain_delete_leaves(desk):
     for table in ("messages", "handoffs", "facts", "checkpoints", "checkpoint_writes"):
         desk.db.execute(f"DELETE FROM {table}")
     assert copies(desk) >= {"tillkeeper.db-wal", "tillkeeper.db-wal, unpacked"}
+
+
+def test_what_a_chat_model_repeated_of_their_words_goes_too(make_desk):
+    model = scripted(reads("other_request"), plans(f"Find {SECRET}"), calls("ask_user", question=f"Which {SECRET}?"))
+    desk = force_unsure(make_desk(chat_model=model))
+    desk.import_records(account())
+    say(desk, "Something is odd with my account." + SIGNED)
+    assert len(model.asked) >= 3
+    desk.forget("C1")
+    assert copies(desk) == set()
 
 
 def test_the_financial_record_stays_and_still_stops_a_second_refund(desk):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from company import CHARGED_TWICE, WANTS_TO_CANCEL, account, said, say, ticket, verdict
+from scripted_model import force_unsure, reads, scripted
 
 from tillkeeper.domain.errors import InvalidInput, NotFound
 
@@ -147,6 +148,16 @@ def test_a_staff_only_fact_reaches_a_colleague_and_no_prompt(desk):
     out = say(desk, "Let me talk to a human.")
     assert "Remembered: Was rude on the telephone." in desk.handoffs.get("T-1").summary
     assert desk.memory.context("T-1")["facts"] == [] and "rude" not in str(out)
+
+
+def test_a_chat_model_is_shown_the_customers_facts_as_data(make_desk):
+    model = scripted(reads("subscription_status"))
+    desk = force_unsure(make_desk(chat_model=model))
+    desk.import_records(account())
+    desk.memory.add("C1", NOTES["po"], by="sam")
+    desk.memory.add("C1", "Was rude on the telephone.", by="sam", staff_only=True)
+    say(desk, "Which plan am I on?")
+    assert [fact["text"] for fact in model.asked[0].data("memory")["facts"]] == [NOTES["po"]]
 
 
 def test_a_card_number_in_a_fact_is_masked(desk):
