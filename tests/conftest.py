@@ -1,8 +1,12 @@
+from urllib.parse import urlsplit
+
 import pytest
 from company import Clock
 from databases import SERVER, fresh_url
 
 from tillkeeper import Desk
+from tillkeeper.models.chat.endpoints import Endpoint
+from tillkeeper.models.chat.tier import Tier
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -17,6 +21,24 @@ def workspaces_on_the_chosen_database():
         if SERVER:
             patch.setattr(Desk, "create", classmethod(create_on_server))
         yield
+
+
+@pytest.fixture(autouse=True)
+def no_real_chat_model(monkeypatch):
+    """A test that is about to call a model that is not on this machine fails."""
+    ready, connection = Tier._ready, Endpoint.connection
+
+    def on_loopback(url):
+        if urlsplit(str(url)).hostname != "127.0.0.1":
+            pytest.fail(f"this test would call a real model at {url}")
+
+    def guarded_ready(tier):
+        if (usable := ready(tier)) and (client := getattr(tier.model, "root_client", None)):
+            on_loopback(client.base_url)
+        return usable
+
+    monkeypatch.setattr(Tier, "_ready", guarded_ready)
+    monkeypatch.setattr(Endpoint, "connection", lambda endpoint: on_loopback(endpoint.base_url) or connection(endpoint))
 
 
 @pytest.fixture

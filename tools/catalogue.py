@@ -1,13 +1,11 @@
 """A user's own tools, and the few of them that fit a request."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from functools import cached_property
+from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tillkeeper.domain.errors import InvalidInput
 from tillkeeper.domain.requests import EXCEPTION, KINDS
@@ -19,7 +17,9 @@ from tillkeeper.tools.definitions import Tool
 from tillkeeper.tools.own_writes import action_kind
 
 SHOWN = 5
-BY_WORDS = 0.5  # the weight of word-for-word likeness beside that of the whole texts
+CLOSE = 12  # tools that get a second look
+SAME_THING = 0.45  # the cosine from which two words count as naming one thing
+LONGEST_REQUEST = 2000  # characters
 BUILT_IN = ("search_docs", "calculator", "get_record", "list_records", "find_tools", "revise_plan")
 ENDINGS = ("answer", "propose", "ask_user", "escalate")
 TAKEN = {*BUILT_IN, *ENDINGS, *KINDS, *PARAMETERS, EXCEPTION, "question", "investigate", "unclear", "hand_off"}
@@ -28,6 +28,7 @@ TAKEN = {*BUILT_IN, *ENDINGS, *KINDS, *PARAMETERS, EXCEPTION, "question", "inves
 class Catalogue:
     def __init__(self, tools: Sequence[Tool | ActionKind], encoder: Encoder) -> None:
         self._encoder = encoder
+        self._vectors = lru_cache(maxsize=20_000)(encoder.encode)  # of the tools' own texts, never a customer's
         if strange := [each for each in tools if not isinstance(each, Tool | ActionKind)]:
             name = getattr(strange[0], "name", None) or getattr(strange[0], "__name__", strange[0])
             raise InvalidInput(f'tools: "{name}" must be a function decorated with @read_tool or @write_tool')
@@ -52,38 +53,28 @@ class Catalogue:
         allowed = [tool for name, tool in self.tools.items() if among is None or name in among]
         if len(allowed) <= k:
             return allowed
-        scores = dict(zip(self.tools, self._index.scores(request[:2000]).tolist(), strict=True))
-        return sorted(allowed, key=lambda tool: -scores[tool.name])[:k]
+        request = request[:LONGEST_REQUEST]
+        asked = self._encoder.encode([request])[0]
+        likeness = {tool: float((self._vectors((_described(tool), *tool.examples)) @ asked).max()) for tool in allowed}
+        close = sorted(allowed, key=lambda tool: -likeness[tool])[: max(k, CLOSE)]
+        for tool, telling in zip(close, self._by_difference(request, close), strict=True):
+            likeness[tool] += telling
+        return sorted(close, key=lambda tool: -likeness[tool])[:k]
 
-    @cached_property
-    def _index(self) -> "_Index":
-        return _Index(list(self.tools.values()), self._encoder)
-
-
-class _Index:
-    """Look-alikes differ by a word or two, which a whole text's vector blurs. So words are matched by meaning too."""
-
-    def __init__(self, tools: Sequence[Tool], encoder: Encoder) -> None:
-        self._encoder = encoder
-        texts = [[_described(tool), *tool.examples] for tool in tools]
-        self._starts = np.cumsum([0, *map(len, texts)])[:-1]
-        self._wholes = encoder.encode([text for own in texts for text in own])
-        worded = [topic_words(own[0]) or [tool.name] for tool, own in zip(tools, texts, strict=True)]
+    def _by_difference(self, request: str, close: Sequence[Tool]) -> list[float]:
+        """Look-alikes share most of their words, which drown the rest. So what is left of each side is compared."""
+        worded = [topic_words(_described(tool)) for tool in close]
         counts = Counter(word for own in worded for word in own)
-        place = {word: number for number, word in enumerate(counts)}
-        self._words = encoder.encode(list(counts))
-        self._rows = np.array([place[word] for own in worded for word in own])
-        self._rarity = np.array([math.log(1 + len(tools) / counts[word]) for own in worded for word in own])
-        self._firsts = np.cumsum([0, *map(len, worded)])[:-1]
-
-    def scores(self, request: str) -> NDArray[np.float64]:
-        vectors = self._encoder.encode([request, *(topic_words(request) or [request])])
-        whole = np.maximum.reduceat(self._wholes @ vectors[0], self._starts)
-        alike = (self._words @ vectors[1:].T)[self._rows]
-        asked = np.maximum.reduceat(alike, self._firsts).mean(axis=1)
-        offered = np.add.reduceat(alike.max(axis=1) * self._rarity, self._firsts)
-        offered /= np.add.reduceat(self._rarity, self._firsts)
-        return np.asarray(whole + BY_WORDS * (asked + offered), np.float64)
+        shared = [word for word, count in counts.items() if 2 * count >= len(close)]
+        if not shared:
+            return [0.0] * len(close)
+        common, topics = np.concatenate([self._vectors((word,)) for word in shared]), topic_words(request)
+        closeness = (self._encoder.encode(topics) @ common.T).max(axis=1)
+        settled = {word for word, near in zip(topics, closeness, strict=True) if near >= SAME_THING}
+        rest = " ".join(word for word in re.findall(r"[^\W_]+", request.casefold()) if word not in settled)
+        asked = self._encoder.encode([rest or request])[0]
+        differences = (" ".join(word for word in own if word not in shared) for own in worded)
+        return [float(self._vectors((difference,))[0] @ asked) for difference in differences]
 
 
 def _described(tool: Tool) -> str:

@@ -38,7 +38,9 @@ _CLAIM = re.compile(
     r"|(?:your|this|that) (?:\w+ )?(?:refund|credit|money|cancellation|upgrade|downgrade|request)"
     r"|(?:refund|credit|cancel|mov|switch|send|issu|process)\w*ing (?:you|your|it|this|that|the)"
     r"|(?:refund|credit|cancel|move|switch)s? (?:you|it|this|that)|you (?:get|receive|have|are|re) (?:\w+ ){0,2}"
-    r"(?:refund|credit|back|on)|reply|respond|say yes|answer yes)\b"
+    r"(?:refund|credit|back|on)|reply|respond|say yes|answer yes"
+    r"|we (?:\w+ )?(?:refund|credit|cancel|return|reverse|waive|move|switch|send) (?:your|the)"
+    r"|(?:the|your|this|that) (?:\w+ )?(?:charge|payment|money|amount) (?:\w+ )?(?:go|com|return|arriv|land)\w*)\b"
 )
 _SECRET = re.compile(r"\b(?:password|passcode|pin|cvv|cvc|security code|card number|login|iban|account number)\b")
 

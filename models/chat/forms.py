@@ -8,7 +8,8 @@ from tillkeeper.domain.understanding import Intent
 from tillkeeper.models.chat.prompts import WRITING
 from tillkeeper.models.chat.tiers import Form
 
-READ = """Say what the customer's last message asks for, in any language. Leave out what they only suppose, deny or quote.
+READ = """Say what the customer's last message asks for, in any language.
+Leave out what they only suppose, deny or quote.
 duplicate_charge: they were charged twice for one thing
 refund_request: they want a payment back
 charged_after_cancel: they were charged after cancelling

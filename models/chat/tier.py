@@ -49,11 +49,11 @@ class Tier:
         described = schema.model_json_schema()
 
         def natively() -> tuple[AIMessage, Any]:
-            reply = self._model.with_structured_output(schema, include_raw=True).invoke(list(messages))
+            reply = self.model.with_structured_output(schema, include_raw=True).invoke(list(messages))
             return reply["raw"], reply["parsed"] or protocol.first_json(reply["raw"].text)
 
         def in_text() -> tuple[AIMessage, Any]:
-            reply = self._model.invoke(protocol.instructed(messages, protocol.json_instruction(described)))
+            reply = self.model.invoke(protocol.instructed(messages, protocol.json_instruction(described)))
             return reply, protocol.first_json(reply.text)
 
         answer = self._call(natively, in_text, tokens_in(messages, described), meter)
@@ -69,7 +69,7 @@ class Tier:
         """The tools that the model wants next, given the calls of the earlier `steps` and their results."""
 
         def natively() -> tuple[AIMessage, Any]:
-            bound = self._model.bind_tools([{"type": "function", "function": t} for t in tools], tool_choice="any")
+            bound = self.model.bind_tools([{"type": "function", "function": t} for t in tools], tool_choice="any")
             reply = bound.invoke([*messages, *protocol.history(steps, native=True)])
             calls = [Call(name=call["name"], args=call["args"]) for call in reply.tool_calls]
             calls += [Call(name=call["name"] or "", args=None) for call in reply.invalid_tool_calls]
@@ -77,13 +77,13 @@ class Tier:
 
         def in_text() -> tuple[AIMessage, Any]:
             opening = protocol.instructed(messages, protocol.tools_instruction(tools))
-            reply = self._model.invoke([*opening, *protocol.history(steps, native=False)])
+            reply = self.model.invoke([*opening, *protocol.history(steps, native=False)])
             return reply, protocol.written_calls(reply.text)
 
         return self._call(natively, in_text, tokens_in(messages, [steps, tools]), meter) or []
 
     @cached_property
-    def _model(self) -> Any:
+    def model(self) -> Any:
         return self._load()
 
     def _call(
@@ -118,7 +118,7 @@ class Tier:
 
     def _ready(self) -> bool:
         try:
-            return time.monotonic() >= self._resting_until and self._model is not None
+            return time.monotonic() >= self._resting_until and self.model is not None
         except ModelUnavailable as error:
             log.warning("%s", error)
             self._resting_until = time.monotonic() + REST_SECONDS

@@ -5,7 +5,7 @@ from tillkeeper.models.chat.checks import answer_faults
 from tillkeeper.models.chat.evidence import Evidence
 from tillkeeper.models.chat.forms import ANSWER, PolicyAnswer
 from tillkeeper.models.chat.prompts import label, listed
-from tillkeeper.nodes.chat.asking import consult, staff_only_texts
+from tillkeeper.nodes.chat.asking import consult, send, staff_only_texts
 from tillkeeper.nodes.draft import Draft
 
 PASSAGES = 5
@@ -29,6 +29,5 @@ def write_answer(draft: Draft, question: str, scope: Scope, sure: list[Passage])
     if found is None or found[0].needs_tools:
         return None if found else []
     cited = shown.cited(found[0].citations)
-    draft.write(" ".join(found[0].answer.split()), [passage.citation for passage in cited])
-    draft.paragraph()
+    send(draft, found[0].answer, [passage.citation for passage in cited])
     return cited

@@ -1,6 +1,6 @@
 """What every question to a chat model has in common: the ticket so far goes in, and the cost goes on the ticket."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
@@ -49,6 +49,14 @@ def ticket_so_far(draft: Draft) -> tuple[str, dict[str, Any]]:
     memory = draft.parts.memory.context(draft.turn["ticket_id"], message, account=records.account if records else None)
     remembered = {name: value for name, value in memory.items() if value}
     return message, {"today": spoken(draft.turn["at"]), "memory": remembered, "earlier messages": earlier}
+
+
+def send(draft: Draft, checked: str, citations: Iterable[Mapping[str, str]]) -> None:
+    """Wording can imply a deed in ways that no check foresees, so the desk's own words follow a model's."""
+    if text := " ".join(checked.split()):
+        draft.write(text, citations)
+        draft.say("for_information")
+        draft.paragraph()
 
 
 def staff_only_texts(parts: Parts) -> list[str]:

@@ -7,9 +7,10 @@ from tillkeeper.domain.errors import did_you_mean
 from tillkeeper.models.chat.evidence import Evidence
 from tillkeeper.models.chat.protocol import Call
 from tillkeeper.nodes.investigation.bench import Bench
-from tillkeeper.nodes.investigation.state import Investigation
+from tillkeeper.nodes.investigation.state import Investigation, customers_words
 from tillkeeper.nodes.state import Update
 from tillkeeper.tools.calculator import NUMBER
+from tillkeeper.tools.catalogue import ENDINGS
 from tillkeeper.tools.definitions import Tool, ToolError
 from tillkeeper.tools.running import Result, failure, run_calls
 
@@ -40,7 +41,8 @@ def act(state: Investigation, bench: Bench) -> Update:
 def _admitted(call: Call, earlier: list[Call], state: Investigation, bench: Bench) -> Tool:
     name, tools = call["name"], bench.own | bench.built_in
     same = [each for each in earlier if (each["name"], each["args"]) == (name, call["args"])]
-    if same and not (len(same) == 1 and same[0].get("result", {}).get("retry")):
+    ends = name in ENDINGS  # a refused answer may stand once its evidence has been found
+    if same and not ends and not (len(same) == 1 and same[0].get("result", {}).get("retry")):
         raise ToolError("You have made this very call before. Use its result, or do something else.", code="repeated")
     if name not in tools:
         raise ToolError(f"There is no such tool{did_you_mean(name, tools)}.", code="unknown_tool")
@@ -51,7 +53,7 @@ def _admitted(call: Call, earlier: list[Call], state: Investigation, bench: Benc
 
 def _check_operands(expression: str, state: Investigation, bench: Bench) -> None:
     """Or a number that a model made up would come back as evidence."""
-    known = bench.evidence(state).figures | Evidence(results=[state["question"]]).figures
+    known = bench.evidence(state).figures | Evidence(results=customers_words(state)).figures
     for written in NUMBER.findall(expression):
         if Decimal(written) not in UNITS and ("number", Decimal(written)) not in known:
             raise ToolError(f"{written} is in no result so far: find it first.", retry=True, code="invalid_arguments")

@@ -1,6 +1,7 @@
 """From an investigation's findings to the ticket's reply, question, request or hand-off."""
 
 from tillkeeper.nodes.asks import OTHER_LANGUAGE
+from tillkeeper.nodes.chat.asking import send
 from tillkeeper.nodes.draft import Draft
 from tillkeeper.nodes.investigation.state import Findings
 from tillkeeper.nodes.state import Ask
@@ -14,8 +15,7 @@ def take_up(found: Findings, ask: Ask, draft: Draft, language: str) -> list[Ask]
     fresh = Ask(kind="", asked_at=ask["asked_at"], ids=[], amounts=[], dates=[], plans=[], inferred=True)
     match found["outcome"]:
         case "answered":
-            draft.write(" ".join(found["text"].split()), found["citations"])
-            draft.paragraph()
+            send(draft, found["text"], found["citations"])
             return [{**fresh, "kind": "payment_status", "ids": found["record_ids"]}] if found["record_ids"] else []
         case "asked" if ask.get("tries", 0) < MOST_QUESTIONS:
             return draft.ask_about(ask, "intent", " ".join(found["text"].split()), tries=MOST_QUESTIONS)

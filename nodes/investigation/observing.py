@@ -11,7 +11,7 @@ from tillkeeper.models.chat.checks import answer_faults, question_faults
 from tillkeeper.models.chat.protocol import Call
 from tillkeeper.nodes.chat.asking import staff_only_texts
 from tillkeeper.nodes.investigation.bench import Bench
-from tillkeeper.nodes.investigation.state import Investigation
+from tillkeeper.nodes.investigation.state import Investigation, customers_words
 from tillkeeper.nodes.state import Update
 from tillkeeper.tools.catalogue import ENDINGS, SHOWN
 from tillkeeper.tools.definitions import ToolError
@@ -81,10 +81,7 @@ def _surprises(call: Call) -> bool:
 
 def _faults(wish: dict[str, Any], state: Investigation, bench: Bench) -> list[str]:
     shown, private = bench.evidence(state), staff_only_texts(bench.parts)
-    earlier = [
-        each["text"] for each in state.get("context", {}).get("earlier messages", ()) if each["from"] == "customer"
-    ]
-    heard = replace(shown, results=[*shown.results, state["question"], *earlier])
+    heard = replace(shown, results=[*shown.results, *customers_words(state)])
     match wish:
         case {"outcome": "answered", "text": text, "citations": citations, "record_ids": ids}:
             if unknown := [each for each in ids if not (bench.customer_id and bench.records().find(each))]:

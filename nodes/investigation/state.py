@@ -32,3 +32,9 @@ class Investigation(Inquiry, Findings):
     contradicted: bool
     repeats: int
     refusals: int
+
+
+def customers_words(state: Investigation) -> list[str]:
+    """Their messages, the latest first."""
+    earlier = state.get("context", {}).get("earlier messages", ())
+    return [state["question"], *(each["text"] for each in reversed(earlier) if each["from"] == "customer")]

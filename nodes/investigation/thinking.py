@@ -1,6 +1,7 @@
 """The two nodes that call a model: `plan` and `reason`. Neither starts a call that the budget cannot pay for."""
 
 import time
+from collections.abc import Mapping
 from dataclasses import replace
 
 from tillkeeper.models.chat.forms import INVESTIGATE, PLAN, REPLAN, Plan
@@ -9,16 +10,13 @@ from tillkeeper.models.chat.tier import Meter, tokens_in
 from tillkeeper.nodes.investigation.bench import Bench
 from tillkeeper.nodes.investigation.endings import short
 from tillkeeper.nodes.investigation.observing import findings, given_up
-from tillkeeper.nodes.investigation.state import Investigation
+from tillkeeper.nodes.investigation.state import Investigation, customers_words
 from tillkeeper.nodes.state import Update
 
 
 def begin(state: Investigation, bench: Bench) -> Update:
     deadline = time.monotonic() + bench.chat.budget.seconds
-    earlier = [
-        each["text"] for each in state.get("context", {}).get("earlier messages", ()) if each["from"] == "customer"
-    ]
-    offered = bench.relevant(" ".join([state["question"], *earlier[-1:]]))
+    offered = bench.relevant(" ".join(customers_words(state)[:2]))
     counts = dict.fromkeys(("tier", "repeats", "refusals", "model_calls", "tokens"), 0)
     return {"steps": [], "plan": [], "contradicted": False, "offered": offered, "deadline": deadline, **counts}
 
@@ -46,7 +44,7 @@ def reason(state: Investigation, bench: Bench) -> Update:
     return _paid(meter) | given_up(state, _spent(state, bench, 0) or "The chat model gave no usable answer.")
 
 
-def _with_the_case(state: Investigation, data: dict[str, object]) -> dict[str, object]:
+def _with_the_case(state: Investigation, data: Mapping[str, object]) -> dict[str, object]:
     return {**state.get("context", {}), **data, "customer's last message": state["question"]}
 
 
