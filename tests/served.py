@@ -1,7 +1,6 @@
 """A desk behind the HTTP server, and callers with their credentials."""
 
 import re
-import signal
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -70,4 +69,4 @@ def showcase():
             address, reviewer = link.split("/sign-in#")
             yield SimpleNamespace(address=address, reviewer=reviewer, integration=next(server.stdout).split()[-1])
         finally:
-            server.send_signal(signal.SIGINT)
+            server.terminate()

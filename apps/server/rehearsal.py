@@ -19,7 +19,7 @@ from tillkeeper.stores.records.columns import AMOUNTS, TABLES
 from tillkeeper.tools.lookups import read_account
 
 SHARED = ("policies", "examples", "replies.toml", ".cache")  # linked, so that an edit can be tried at once
-KEPT_SETTINGS = ("encoder", "controls")
+KEPT_SETTINGS = ("encoder", "embeddings", "chat_model", "investigation", "controls")
 IDLE_SECONDS = 900
 
 
@@ -75,7 +75,8 @@ class Rehearsal:
             if not kind.in_billing
         ]
         settings = Settings(billing="sandbox").model_copy(update=kept)
-        self._desk = self._opened.enter_context(Desk(folder, clock=real.clock, settings=settings, tools=harmless))
+        copy = Desk(folder, clock=real.clock, settings=settings, tools=harmless, chat_model=real.chat_model)
+        self._desk = self._opened.enter_context(copy)
         return self._desk
 
 

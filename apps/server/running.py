@@ -1,6 +1,8 @@
 """Listen on a port until stopped."""
 
+import signal
 import socket
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -23,6 +25,8 @@ def serve(
     """Serve until interrupted. `ready` is given the address; port 0 takes a free one. `options` go to `create_app`."""
     app = create_app(desk, **options)
     config = uvicorn.Config(app, log_level="warning", server_header=False, ws="none", timeout_graceful_shutdown=30)
+    if threading.current_thread() is threading.main_thread() and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the caller's clean-up runs
     with _listen(host, port) as listener, suppress(KeyboardInterrupt):
         if ready:
             ready(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import datetime, timedelta
+from decimal import Decimal
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
@@ -58,17 +59,20 @@ def fill(folder: Path) -> None:
             now[0] = today - timedelta(minutes=round(hours_ago * 60))
             records = _records(number, companies.pop(), sample["plans"][story.get("plan", 1)], story, now[0])
             desk.import_records(records)
-            for turn, (ticket_id, text) in enumerate(_messages(number, story, chance)):
-                now[0] += timedelta(minutes=2 * turn)
+            began = now[0]
+            for ticket_id, text, minutes in _messages(number, story, chance):
+                now[0] = began + timedelta(minutes=minutes)
                 given = {"customer_id": records["customers"][0]["id"], "messages": [("user", text)]}
                 (by_hand if story.get("manual") else desk).graph.carry_on(ticket_id, given)
             now[0] += timedelta(minutes=min(1500, chance.lognormvariate(4, 1.3)))
             _finish(desk, f"T-{number}", story.get("then"), script["staff_reply"])
 
 
-def _messages(number: int, story: Story, chance: Random) -> list[tuple[str, str]]:
-    earlier = [(f"T-{number - 1000}", story["earlier"])] if "earlier" in story else []
-    return [*earlier, *((f"T-{number}", text) for text in [chance.choice(story["say"]), *story.get("and", [])])]
+def _messages(number: int, story: Story, chance: Random) -> list[tuple[str, str, int]]:
+    """Each with its ticket, and the minutes since the story began."""
+    earlier = [(f"T-{number - 1000}", story["earlier"], -36 * 60)] if "earlier" in story else []
+    texts = [chance.choice(story["say"]), *story.get("and", [])]
+    return [*earlier, *((f"T-{number}", text, 2 * turn) for turn, text in enumerate(texts))]
 
 
 def _finish(desk: Desk, ticket_id: str, then: str | None, staff_reply: str) -> None:
@@ -87,15 +91,16 @@ def _records(
     paid = now - timedelta(days=story.get("age", 2), hours=3)
     customer = {"id": f"{company[:3].upper()}-{number}", "name": company, "tier": story.get("tier", "standard")}
     customer |= {"email": f"accounts@{company.lower().replace(' ', '-')}.example", "region": "US"}
-    owner = {"customer_id": customer["id"]}
-    subscription = owner | {"id": f"sub_{number}", "plan_id": plan["id"], "status": "active", "quantity": "1"}
+    owner, seats = {"customer_id": customer["id"]}, story.get("seats", 1)
+    price = {"amount": str(Decimal(plan["amount"]) * seats), "currency": plan["currency"]}
+    subscription = owner | {"id": f"sub_{number}", "plan_id": plan["id"], "status": "active", "quantity": str(seats)}
     subscription |= {"unit_amount": plan["amount"], "cancel_at_period_end": "false"}
     subscription |= {"period_start": time.stamp(paid), "period_end": time.stamp(paid + timedelta(days=30))}
     if story.get("fault") == "ended":
         subscription |= {"status": "canceled", "ended_at": time.stamp(paid - timedelta(days=4))}
     invoices, charges = [], []
     for month in (2, 1, 0):
-        at, money = paid - timedelta(days=30 * month), owner | {"amount": plan["amount"], "currency": plan["currency"]}
+        at, money = paid - timedelta(days=30 * month), owner | price
         invoice = f"INV-{number}{3 - month}"
         invoices.append(money | {"id": invoice, "subscription_id": subscription["id"], "issued_at": time.stamp(at)})
         for extra in range(1 + (month == 0 and story.get("fault") == "doubled")):

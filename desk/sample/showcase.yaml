@@ -33,10 +33,10 @@ open:
     fault: doubled
     earlier: When does our subscription renew?
     say: ["Hello, our bank statement shows that you charged us twice for this month's invoice. Could you put that right?"]
-  - {hours_ago: 27, plan: 2, age: 5, say: ["The product is more than we need. Can we have a refund?"], and: ["Yes, please."]}
-  - {hours_ago: 9, plan: 2, fault: ended, say: ["We cancelled last week and you have still charged us."]}
-  - {hours_ago: 3, plan: 2, fault: doubled, earlier: "How do I add our VAT number?", say: ["Why were we billed twice?"]}
-  - {hours_ago: 0.6, plan: 2, age: 1, say: ["I would like a refund, please."], and: ["Yes"]}
+  - {hours_ago: 27, seats: 12, age: 5, say: ["We would like our money back for this month, please."], and: ["Yes, please."]}
+  - {hours_ago: 9, seats: 3, fault: ended, say: ["We cancelled last week and you have still charged us."]}
+  - {hours_ago: 3, plan: 2, seats: 2, fault: doubled, earlier: "How do I add our VAT number?", say: ["Why were we billed twice?"]}
+  - {hours_ago: 0.6, plan: 0, seats: 15, age: 1, say: ["I would like a refund, please."], and: ["Yes"]}
   - {hours_ago: 20, say: ["Our company card was stolen and we did not make this payment."]}
   - {hours_ago: 6, plan: 2, tier: enterprise, say: ["We want to cancel our subscription."]}
   - {hours_ago: 2, say: ["Do you give a discount if we pay for two years?"]}

@@ -72,7 +72,7 @@ def test_a_reviewer_approves_lowers_and_rejects_by_keyboard_alone(open_inbox):
         with page.expect_navigation():
             page.keyboard.press(key)
         expect(page.locator(".queue > a").nth(position)).to_have_attribute("aria-current", "true")
-    for keys in (["a", "Escape", "Enter"], ["Enter"]):
+    for keys in (["a", "Escape", "Enter"], ["a", "Space"], ["a", "n", "Enter"]):
         for key in keys:
             page.keyboard.press(key)
         page.reload()
@@ -89,6 +89,7 @@ def test_a_refund_can_be_lowered_without_scripts(open_inbox):
     page = open_inbox(java_script_enabled=False)
     page.click("summary[data-key=l]")
     page.fill("[name=amount]", "10")
+    expect(page.locator("[data-key=a]")).to_be_hidden()
     page.get_by_role("button", name="Approve this amount").click()
     expect(page.get_by_role("status")).to_contain_text("Refund $10.00")
 

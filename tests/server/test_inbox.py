@@ -79,12 +79,14 @@ def test_no_form_works_without_its_own_token_or_from_another_site(site, approval
 def test_one_screen_holds_all_that_a_verdict_needs(site, clock):
     site.say("When does my subscription renew?", "T-0", "BIG")
     site.say(CHARGED_TWICE, customer="BIG")
+    site.desk.memory.add("BIG", "Pays from two offices.", by="kim", staff_only=True)
     clock.advance(hours=60)
     page = site.browser().get("/")
     assert words(page, "h1") == "Refund $199.00 12 h left"
     assert "PP-BIG-2" in words(page, ".at-stake") and "Duplicate" in words(page, ".at-stake")
     assert "180 days" in words(page, "blockquote") and CHARGED_TWICE in words(page, ".talk")
     assert "When does my subscription renew?" in words(page, ".narrow")
+    assert "Pays from two offices. kim" in words(page, "dl")
     assert re.search("intake.*decide_eligibility.*reviewwaiting", words(page, ".path"))
 
 

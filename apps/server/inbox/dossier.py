@@ -12,10 +12,11 @@ from tillkeeper.domain.records import Account, Charge
 from tillkeeper.graphs.trace import Step, steps
 from tillkeeper.stores.database import Row
 from tillkeeper.stores.listing import Listing
+from tillkeeper.stores.memory.facts import Fact
 from tillkeeper.stores.tickets import Message, Ticket
 
 MESSAGES, CHARGES, TICKETS, TURNS = 40, 4, 5, 3  # the most shown of each
-CHECKPOINTS = 40
+CHECKPOINTS, FACTS = 40, 50  # the most read
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Dossier:
     charges: list[Charge]
     at_stake: set[str]  # the ids of the charges that were decided on
     history: list[Row]
+    notes: list[Fact]  # what staff have asked the desk to remember
     turns: list[list[Step]]
 
     @property
@@ -52,6 +54,7 @@ def dossier(desk: Desk, ticket_id: str, about: Proposal | None = None, *, whole:
     rules = {(rule.document, rule.section): rule for rule in about.decision.rules} if about else {}
     messages = desk.tickets.messages(ticket_id) if whole else desk.tickets.messages(ticket_id, last=MESSAGES + 1)
     others = Listing(desk.db).tickets(TICKETS + 1, customer_ids=[ticket.customer_id]) if ticket.customer_id else []
+    facts = desk.memory.recall(account.customer.id, k=FACTS, staff=True, account=account) if account else []
     return Dossier(
         ticket=ticket,
         messages=messages if whole else messages[-MESSAGES:],
@@ -63,6 +66,7 @@ def dossier(desk: Desk, ticket_id: str, about: Proposal | None = None, *, whole:
         charges=_charges(account, named) if account else [],
         at_stake=set(named),
         history=[row for row in others if row["id"] != ticket_id][:TICKETS],
+        notes=[fact for fact in facts if fact.source.startswith("staff:")][:TICKETS],
         turns=_turns(steps(desk.graph, ticket_id, CHECKPOINTS))[-TURNS:],
     )
 

@@ -45,7 +45,7 @@ def passage(wording: str) -> Passage:
 
 
 def plain(name: str) -> str:
-    words = name.replace("_", " ").replace("-", " ")
+    words = name.replace("waiting_", "waiting for ").replace("_", " ").replace("-", " ")
     return words[:1].upper() + words[1:]
 
 
@@ -73,7 +73,7 @@ def particulars(action: Action) -> str:
     on = action.terms.get("on")
     when = {True: f"at the period's end{f', {spoken(on)}' if on else ''}", False: "at once", None: ""}
     parts = [
-        action.charge_id and f"charge {action.charge_id}",
+        action.charge_id,
         action.subscription_id,
         action.plan_id and f"to {action.plan_id}",
         when[action.at_period_end],
@@ -96,4 +96,6 @@ def span(length: timedelta | float) -> str:
     minutes = max(0, int(length.total_seconds() if isinstance(length, timedelta) else length)) // 60
     if minutes < 60:
         return f"{minutes} min" if minutes else "under 1 min"
-    return f"{minutes // 60} h" if minutes < 48 * 60 else f"{minutes // 1440} days"
+    if minutes < 3 * 60 and minutes % 60:
+        return f"{minutes // 60} h {minutes % 60} min"
+    return f"{minutes // 60} h" if minutes < 72 * 60 else f"{minutes // 1440} days"

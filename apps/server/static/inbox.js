@@ -28,6 +28,7 @@ for (const summary of all(".verdicts summary")) {
 }
 
 // No single key moves money: a letter chooses the verdict, and Enter gives it.
+let armed = null;
 document.addEventListener("keydown", (event) => {
   if (event.key === "Escape") {
     for (const panel of all(".verdicts details")) panel.open = false;
@@ -38,6 +39,7 @@ document.addEventListener("keydown", (event) => {
   }
   if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.target.matches("input, textarea")) return;
   const key = event.key.toLowerCase();
+  if (armed && !["enter", "tab", "shift"].includes(key)) armed.blur(); // or stray typing could press it with a space
   const current = one(".queue [aria-current]");
   const neighbour = { j: current?.nextElementSibling, k: current?.previousElementSibling }[key];
   if (neighbour?.href) neighbour.click();
@@ -46,6 +48,7 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
   if (target.matches("summary")) target.click();
   else target.focus();
+  armed = target.matches("button") ? target : null;
 });
 
 // A second click would be told that the first had already decided it.
