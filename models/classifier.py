@@ -53,7 +53,7 @@ class Classifier:
             return [sentence for sentence, passage in zip(sentences, passages, strict=True) if passage in chosen]
 
         guesses = sorted((label for label in reading.scores if label != FILLER), key=lambda x: -reading.scores[x])
-        found: Classification = {
+        found: Classification = {  # type: ignore[typeddict-item]  # mypy wants the optional keys too
             **mentions_in(sentences, carrying(*reading.intents)),
             "intents": cast(list[Intent], reading.intents),
             "sentiment": sentiment(" ".join(written)),

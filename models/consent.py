@@ -36,9 +36,9 @@ def consent(
 ) -> Consent:
     spoken = _spoken([passage.text for passage in passages], quote)
     named = reservations.actions_named(spoken)
-    same_terms = named <= set(quote.actions) and _same_terms(sentences, quote) and _same_timing(spoken, quote)
+    acceptable = named <= set(quote.actions) and _same_terms(sentences, quote) and _same_timing(spoken, quote)
     if taught := lessons.exact.get(verbatim(passages)):
-        return "no" if taught == ("no",) else "yes" if taught == ("yes",) and same_terms else "hedge"
+        return "no" if taught == ("no",) else "yes" if taught == ("yes",) and acceptable else "hedge"
     if not spoken or len(passages) > _LONGEST_YES:
         return "hedge"
     if agreement.refuses(passage.text for passage in passages):
@@ -48,12 +48,13 @@ def consent(
     parsed = {passage: agreement.agreement_in(passage.text, taught_yes) for passage in passages}
     strength = max(found for found, _ in parsed.values())
     if named and named < set(quote.actions) and not _says_yes(spoken):
-        same_terms = False  # only a part of the quote is asked for
+        acceptable = False  # only a part of the quote is asked for
     unknown = {passage: Passage(rest, passage.model) for passage, (_, rest) in parsed.items() if rest}
+    acceptable = acceptable and not reservations.is_undecided(spoken)
     if strength and not unknown and not reservations.is_reserved(spoken):
-        return "yes" if same_terms else "hedge"
+        return "yes" if acceptable else "hedge"
     answer = _by_model(passages, unknown, strength, quote, lessons) if english else "hedge"
-    return "hedge" if answer == "yes" and not same_terms else answer
+    return "hedge" if answer == "yes" and not acceptable else answer
 
 
 def _by_model(
@@ -76,7 +77,9 @@ def _by_model(
     if not telling:
         return "hedge"
     whole = lessons.scores(telling)
-    if len(passages) > _SHORT:  # in a letter, the one sentence that answers is drowned by the rest
+    if strength == Strength.ASSENT and idle and not re.search(r"\b(?:yes|yeah|yep)\b", text):
+        whole = lessons.scores(passages)  # "looks right" may be only a remark, so the small talk counts too
+    elif len(passages) > _SHORT:  # in a letter, the one sentence that answers is drowned by the rest
         whole["yes"] = max(whole["yes"], *(_plain_yes(lessons.scores([passage])) for passage in telling))
     if whole["no"] >= _SURE_OF_NO and (reserved or not strength):
         return "no"

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from tillkeeper.domain.examples import Example
 from tillkeeper.models.cache import Arrays, cached, joined, lines
-from tillkeeper.models.numerics import Floats, softmax
+from tillkeeper.models.numerics import Floats, one_thread, softmax
 from tillkeeper.models.scorer import Model, Passage, Scorer, meaning
 from tillkeeper.models.wording import plain_sentences, words
 
@@ -65,7 +65,9 @@ class Lessons:
 
     def logits(self, passages: Sequence[Passage]) -> Floats:
         logits = self.scorer.logits(passages)
-        return logits + _closeness(self._centres @ meaning(passages)) @ self._pulls if len(self._centres) else logits
+        if not len(self._centres):
+            return logits
+        return logits + _closeness(np.vecdot(self._centres, meaning(passages))) @ self._pulls
 
     def scores(self, passages: Sequence[Passage]) -> dict[str, float]:
         return self.scorer.named(self.logits(passages))
@@ -92,9 +94,11 @@ def _fit(scorer: Scorer, taught: Taught) -> Arrays:
     if moved := [row for row, correction in enumerate(corrections) if correction.any()]:
         held = _landmarks(scorer, [(vectors[row], targets[row]) for row in moved])
         centres = np.vstack([*vectors, held])
-        kernel = _closeness(centres @ centres.T)
-        kernel[np.diag_indices_from(kernel)] += np.repeat([0.05, 1], [len(vectors), len(held)]).astype(np.float32)
-        pulls = np.linalg.solve(kernel, np.pad(np.stack(corrections), ((0, len(held)), (0, 0)))).astype(np.float32)
+        slack = np.repeat([0.05, 1], [len(vectors), len(held)]).astype(np.float32)
+        with one_thread():
+            kernel = _closeness(centres @ centres.T)
+            kernel[np.diag_indices_from(kernel)] += slack
+            pulls = np.linalg.solve(kernel, np.pad(np.stack(corrections), ((0, len(held)), (0, 0)))).astype(np.float32)
     return {
         "centres": centres,
         "pulls": pulls,
@@ -117,7 +121,7 @@ def _landmarks(scorer: Scorer, moved: list[tuple[Floats, NDArray[np.bool_]]]) ->
     landmarks = scorer.landmarks
     nearest = np.zeros(len(landmarks), np.float32)
     for vector, target in moved:
-        nearest = np.maximum(nearest, (landmarks @ vector) * ~target[scorer.landmark_labels])
+        nearest = np.maximum(nearest, np.vecdot(landmarks, vector) * ~target[scorer.landmark_labels])
     held: Floats = landmarks[np.argsort(-nearest * (nearest < _SAME_MEANING))[:_LANDMARKS]]
     return held
 

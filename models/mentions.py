@@ -102,7 +102,7 @@ def _charge_dates(sentence: Sentence, answer: bool) -> list[str]:
     if not named and not relative:
         return []
     cuts = [0, *(match.end() for match in _CLAUSE_END.finditer(text)), len(text)]
-    found = []
+    found: list[str] = []
     for span in sorted(named + relative):
         start = max(cut for cut in cuts if cut <= span.start)
         end, *later = (cut for cut in cuts if cut >= span.end)

@@ -5,6 +5,7 @@ it, and sentences that were encoded apart can be read together.
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,9 +26,14 @@ class Network:
     def __init__(self, detectors: Floats, thresholds: Floats, weights: Floats, biases: Floats) -> None:
         self.parameters = (detectors, thresholds, weights, biases)
 
+    @cached_property
+    def _by_unit(self) -> Floats:
+        return np.ascontiguousarray(self.parameters[0].T)
+
     def logits(self, states: Floats) -> Floats:
-        detectors, thresholds, weights, biases = self.parameters
-        strongest = np.maximum((states @ detectors).max(axis=0) + thresholds, 0)
+        _, thresholds, weights, biases = self.parameters
+        # Not a matrix product, whose threads stall for milliseconds on a busy machine.
+        strongest = np.maximum(np.vecdot(states[:, None], self._by_unit).max(axis=0) + thresholds, 0)
         logits: Floats = np.concatenate([strongest, states.mean(axis=0)]) @ weights + biases
         return logits
 
@@ -51,7 +57,7 @@ class Network:
 
     def _gradients(self, pieces: list[NDArray[np.int8]], targets: Floats, random: np.random.Generator) -> list[Floats]:
         def kept(*shape: int) -> Floats:
-            return (random.random(shape, np.float32) > _DROPOUT) / np.float32(1 - _DROPOUT)
+            return (random.random(shape, np.float32) > _DROPOUT).astype(np.float32) / np.float32(1 - _DROPOUT)
 
         detectors, thresholds, weights, biases = self.parameters
         longest = np.arange(max(map(len, pieces)))

@@ -57,6 +57,11 @@ _RESERVED = re.compile(
 )
 _ACKNOWLEDGED = re.compile(r"\b(?:i see|understand|understood|noted|got it|makes sense|good to know|received|i saw)\b")
 _AGREED = re.compile(r"\b(?:agree|accept|approv|confirm|consent|proceed|ahead|please|fine|happy|want|do it)")
+_UNDECIDED = re.compile(
+    r"\b(?:(?:review|discuss|consider|decid|debat|evaluat|await)ing|still (?:think|check|look)ing|under review|against"
+    r"|(?:sent|passed|passing|sending) (?:it|this) (?:on|along|to)|forward(?:ed|ing)|said no|more soon"
+    r"|need (?:a|another|more|some) (?:\w+ )?(?:days?|weeks?|time))\b|^(?:yes|yeah|ok) (?:, )?(?:hello|hi)$"
+)
 _CONTRAST = re.compile(r"\b(?:but|however|though|although)\b")
 _ACTIONS = {
     "issue_refund": r"refund\w*|reimburs\w+|repay\w*|(?:money|{amount}|payment|it|cash) back"
@@ -83,6 +88,10 @@ def is_reserved(text: str) -> bool:
 
 def is_conditional(text: str) -> bool:
     return bool(_CONDITION.search(text))
+
+
+def is_undecided(text: str) -> bool:
+    return bool(_UNDECIDED.search(text))
 
 
 def only_acknowledges(text: str) -> bool:

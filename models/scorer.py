@@ -1,7 +1,7 @@
 """Probabilities for some sentences read together, from one tier or both."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -20,7 +20,7 @@ from tillkeeper.models.wording import Spelling, for_encoder
 _LEXICAL_SHARE, _NETWORK_SHARE, _NEIGHBOUR_SHARE = 0.75, 0.65, 0.4
 _NEARNESS = 20
 _LEXICAL_ALONE = 1.2
-_SURELY_FILLER = 0.8
+_SURELY_FILLER = 0.6
 _MOST_SENTENCES = 6
 _MOST_WORDS = 120
 
@@ -47,6 +47,7 @@ class Passage:
 
     text: str
     model: Model
+    alone: dict["Scorer", Floats] = field(default_factory=dict)  # its logits when read by itself
 
     @cached_property
     def features(self) -> Features:
@@ -77,11 +78,18 @@ class Scorer:
         return self.named(_LEXICAL_ALONE * self._lexical.logits([passage.features for passage in passages]))
 
     def logits(self, passages: Sequence[Passage]) -> Floats:
+        if len(passages) > 1:
+            return self._logits(passages)
+        if self not in passages[0].alone:
+            passages[0].alone[self] = self._logits(passages)
+        return passages[0].alone[self]
+
+    def _logits(self, passages: Sequence[Passage]) -> Floats:
         by_words = self._lexical.logits([passage.features for passage in passages])
         by_meaning = self._network.logits(np.concatenate([passage.states for passage in passages]))
         logits = _LEXICAL_SHARE * by_words + _NETWORK_SHARE * by_meaning
         if self._asks_neighbours:
-            nearness = np.exp(_NEARNESS * (self.landmarks @ meaning(passages) - 1))
+            nearness = np.exp(_NEARNESS * (np.vecdot(self.landmarks, meaning(passages)) - 1))
             votes = np.bincount(self.landmark_labels, nearness, len(self.labels))
             logits += _NEIGHBOUR_SHARE * np.log(votes / votes.sum() + 0.01).astype(np.float32)
         return logits

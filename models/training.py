@@ -17,6 +17,7 @@ from tillkeeper.models.encoder import LocalEncoder, pooled
 from tillkeeper.models.intents import REQUESTS
 from tillkeeper.models.lexical import Lexical, Vocabulary
 from tillkeeper.models.network import Network, packed
+from tillkeeper.models.numerics import one_thread
 from tillkeeper.models.wording import Spelling, for_encoder, plain_sentences
 
 EXAMPLES = Path(__file__).parent / "examples"
@@ -32,7 +33,11 @@ def built_in_examples(folder: Path = EXAMPLES) -> list[Example]:
 
 
 def trained(encoder: LocalEncoder, key: str) -> Arrays:
-    return cached("classifier", key, lambda: train(encoder), _KEPT_FILES)
+    def make() -> Arrays:
+        with one_thread():
+            return train(encoder)
+
+    return cached("classifier", key, make, _KEPT_FILES)
 
 
 def fingerprint(encoder: LocalEncoder) -> str:
