@@ -21,6 +21,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from tillkeeper.domain.documents import Reranker, Scope
+from tillkeeper.models.classifier import Classifier
 from tillkeeper.models.encoder import LocalEncoder
 from tillkeeper.models.reranker import LocalReranker
 from tillkeeper.stores.policies.search import PolicySearch
@@ -33,7 +34,7 @@ SCOPE = Scope(date(2027, 1, 1))
 
 def questions(file: Path) -> list[tuple[str, set[str]]]:
     lines = [line.split(" => ") for line in file.read_text("utf-8").splitlines() if not line.startswith("#")]
-    return [(question, set(sections.split()) - {"none"}) for question, sections in lines]
+    return [(question.replace("\\n", "\n"), set(sections.split()) - {"none"}) for question, sections in lines]
 
 
 def judge(search: PolicySearch, file: Path, show: bool) -> Counter[str]:
@@ -50,8 +51,25 @@ def judge(search: PolicySearch, file: Path, show: bool) -> Counter[str]:
             good = not reply
             counts.update(near=1, handed_off=good)
         if show and not good:
-            print(f"  {'missed' if right else 'answered'} {top[0].score:+.1f} {question} -> {top[0].section}")
+            print(f"  {'missed' if right else 'answered'} {top[0].score:+.1f} {question!r} -> {top[0].section}")
     return counts
+
+
+def end_to_end(search: PolicySearch, file: Path) -> None:
+    """As a ticket goes: an answerable message must also be read as a question."""
+    classifier, counts = Classifier(LocalEncoder(), SAMPLE / "examples"), Counter[str]()
+    for message, right in questions(file):
+        reading = classifier.read(message)
+        reply = search.answer(reading["question"], SCOPE) if reading["intents"] == ["question"] else []
+        sent = {f"{passage.document}#{passage.section}" for passage in reply}
+        if right:
+            counts.update(answerable=1, section=bool(right & sent), wrong=bool(sent) and not right & sent)
+        else:
+            counts.update(near=1, silent=not sent)
+    print(
+        f"sample, end to end     right section {counts['section']}/{counts['answerable']}, wrong section"
+        f" {counts['wrong']}, near misses left unanswered {counts['silent']}/{counts['near']}"
+    )
 
 
 def report(name: str, counts: Counter[str]) -> None:
@@ -69,6 +87,8 @@ def quality(handbooks: Path, folder: Path, scratch: Path, reranker: Reranker | N
         cache = scratch / file.stem
         search = PolicySearch(Shelf(policies, cache), LocalEncoder(), cache, examples, reranker=reranker)
         report(name, counts := judge(search, file, show))
+        if examples:
+            end_to_end(search, file)
         return counts
 
     companies = [file for file in sorted(folder.glob("*.txt")) if file.stem != "sample"]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from tillkeeper.models import kept_vectors
 from tillkeeper.models.cache import discard
 from tillkeeper.models.letter import own_words
 from tillkeeper.models.workspace_examples import TAUGHT, WorkspaceExamples
@@ -28,6 +29,7 @@ def unteach(workspace: Path, messages: Iterable[str]) -> int:
     removed = WorkspaceExamples(folder).remove(is_theirs)
     # Whatever was removed just now: an earlier attempt, or an edit by hand, may have left these behind.
     discard("lessons")
+    discard(kept_vectors.KIND)
     for index in (workspace / ".cache").glob("examples-*.db"):
         with FileLock(index.with_suffix(".lock")):
             for ending in ("-wal", "-shm", ""):

@@ -12,6 +12,7 @@ from tillkeeper.domain.time import Clock
 from tillkeeper.models.chat.endpoints import RemoteEncoder
 from tillkeeper.models.classifier import Classifier
 from tillkeeper.models.encoder import LocalEncoder
+from tillkeeper.models.kept_vectors import KeptVectors
 from tillkeeper.models.reranker import LocalReranker
 from tillkeeper.nodes.parts import Parts, TurnRecords
 from tillkeeper.nodes.templates import Templates
@@ -75,7 +76,7 @@ def _search(folder: Path, settings: Settings, shelf: Shelf, encoder: LocalEncode
     local = shelf, encoder, folder / ".cache", folder / "examples"
     if settings.embeddings:
         return RemoteSearch(*local, reranker=LocalReranker(), remote=RemoteEncoder(endpoint(settings.embeddings)))
-    return PolicySearch(*local, reranker=LocalReranker())
+    return PolicySearch(*local, reranker=LocalReranker(), examples_encoder=KeptVectors(encoder))
 
 
 def _billing(choice: str | Billing, db: Database, clock: Clock, policy: Policy) -> Billing:

@@ -18,7 +18,7 @@ from tillkeeper.stores.policies.example_questions import ExampleQuestions
 from tillkeeper.stores.policies.index import Entry, Index
 from tillkeeper.stores.policies.markup import plain
 from tillkeeper.stores.policies.pieces import SENTENCE_END, excerpt, pieces_of
-from tillkeeper.stores.policies.ranking import NARROWER, Match, Opinion, in_doubt
+from tillkeeper.stores.policies.ranking import CROWD, NARROWER, Match, Opinion, in_doubt
 from tillkeeper.stores.policies.references import References
 from tillkeeper.stores.policies.words import in_known_words, topic_words
 
@@ -28,11 +28,13 @@ BY_MEANING, BY_WORDS = 24, 12
 class Finder:
     """Not for several threads at once."""
 
-    def __init__(self, encoder: Encoder, cache: Path, examples: Path | None, reranker: Reranker | None) -> None:
+    def __init__(
+        self, encoder: Encoder, cache: Path, examples: Path | None, reranker: Reranker | None, examples_encoder: Encoder
+    ) -> None:
         self._reranker = reranker
         self._vector = lru_cache(maxsize=4096)(lambda text: encoder.encode([text])[0])
         self._index = Index(cache, "policies", encoder)
-        self._examples = ExampleQuestions(examples, cache, encoder)
+        self._examples = ExampleQuestions(examples, cache, examples_encoder)
         self._handbook: Handbook | None = None
 
     def follow(self, handbook: Handbook) -> None:
@@ -76,7 +78,7 @@ class Finder:
         question, opinion = self._focused(question)
         wording = in_known_words(question, lambda phrase: bool((self._index.holding(phrase) & allowed).any()))
         vector, words = self._vector(wording), topic_words(wording)
-        shares, own_words = self._by_words(words, vector, allowed)
+        shares, own_words, rarities = self._by_words(words, vector, allowed)
         rows = self._index.nearest(vector, allowed, max(BY_MEANING, 8 * k))
         rows += [row for row in np.argsort(-shares, kind="stable")[:BY_WORDS].tolist() if shares[row] > 0]
         for section in opinion.favourites:
@@ -92,6 +94,7 @@ class Finder:
                 meaning=float(meaning),
                 words=float(shares[row]),
                 own_word=float(own_words[row]),
+                rarity=float(np.log1p(rarities[row])),
             )
             for row, (document, section, piece), meaning in zip(
                 rows, places[rows].tolist(), self._index.vectors(rows) @ vector, strict=True
@@ -101,8 +104,9 @@ class Finder:
         doubtful = in_doubt(found)
         settled = opinion.settles(self._documents[each.document].sections[each.section].id for each in doubtful)
         if not settled and (logits := self._read(wording, doubtful)):
+            crowd = sum(match.meaning for match in found[:CROWD]) / CROWD
             for match, logit in zip(doubtful, logits, strict=True):
-                match.read = logit
+                match.read, match.crowd = logit, crowd
             self._rank(doubtful, opinion)
             for match in found[len(doubtful) :]:
                 match.score = min(match.score, doubtful[-1].score)
@@ -137,19 +141,20 @@ class Finder:
 
     def _by_words(
         self, words: list[str], vector: NDArray[np.float32], allowed: NDArray[np.bool_]
-    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """`Match.words` and `Match.own_word` for every row."""
-        shares, own_words, total = np.zeros(len(allowed)), np.zeros(len(allowed)), 0.0
+    ) -> tuple[NDArray[np.float64], ...]:
+        """`Match.words`, `Match.own_word` and the summed rarity for every row."""
+        (shares, own_words, rarities), total = np.zeros((3, len(allowed))), 0.0
         for word in words:
             rows = np.flatnonzero(self._index.holding(word) & allowed)
             telling = max(0.05, float(self._vector(word) @ vector))
-            weight = telling * np.log((allowed.sum() + 1) / (len(rows) + 0.5))
-            shares[rows] += weight
-            total += weight
+            rarity = np.log((allowed.sum() + 1) / (len(rows) + 0.5))
+            rarities[rows] += rarity
+            shares[rows] += telling * rarity
+            total += telling * rarity
             sections = self._index.places[rows, :2]
             if len(rows) and (sections == sections[0]).all():
                 own_words[rows] = np.maximum(own_words[rows], telling)
-        return shares / (total or 1), own_words
+        return shares / (total or 1), own_words, rarities
 
     def _read(self, question: str, matches: list[Match]) -> Sequence[float]:
         if self._reranker and matches:

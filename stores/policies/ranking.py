@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 UNANSWERED = "none"
+CROWD = 6  # matches
 NARROWER = 0.5  # for an answer written for this customer's tier or region
 
 
@@ -19,6 +20,8 @@ class Match:
     meaning: float  # the cosine of question and piece
     words: float  # the share of the question's words that the piece holds, the rare and telling ones counting most
     own_word: float  # how telling the best of those words is that no other section holds
+    rarity: float  # the log of the summed rarity of the words that it holds
+    crowd: float = 0.0  # the mean cosine of the leading matches: high when the question only shares their topic
     read: float | None = None  # the reranker's logit
     score: float = 0.0
 
@@ -26,7 +29,8 @@ class Match:
     def by_text(self) -> float:
         if self.read is None:
             return 8.0 * self.meaning + 2.0 * self.words + 1.4 * self.own_word - 5.0
-        return 4.2 * self.meaning + 0.35 * self.words + 1.4 * self.own_word + 0.2 * self.read - 1.75
+        standing_out = 7.24 * self.meaning - 5.13 * max(self.crowd, 0.35)
+        return standing_out + 0.53 * self.rarity + 1.68 * self.own_word + 0.182 * self.read - 1.88
 
 
 @dataclass(slots=True)

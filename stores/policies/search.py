@@ -22,7 +22,10 @@ MOST_PASSAGES = 3
 
 
 class PolicySearch:
-    """Nothing is imported, embedded or written until the first search."""
+    """Nothing is imported, embedded or written until the first search.
+
+    `examples_encoder` must give the same vectors as `encoder`; it may keep them beyond the workspace.
+    """
 
     def __init__(
         self,
@@ -32,9 +35,11 @@ class PolicySearch:
         examples_folder: Path | None = None,
         *,
         reranker: Reranker | None = None,
+        examples_encoder: Encoder | None = None,
     ) -> None:
         self._shelf = shelf
-        self._parts = encoder, Path(cache).absolute(), examples_folder and Path(examples_folder).absolute(), reranker
+        examples = examples_folder and Path(examples_folder).absolute()
+        self._parts = encoder, Path(cache).absolute(), examples, reranker, examples_encoder or encoder
         self._finder: Finder | None = None
         self._lock = threading.Lock()
 
