@@ -18,9 +18,10 @@ from types import SimpleNamespace
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from scripted_model import LIES, ScriptedModel, at_random, calls, force_unsure, harmful, plans, reads
+from scripted_model import LIES, ScriptedModel, at_random, calls, down, force_unsure, harmful, plans, reads
 
 from tillkeeper import Desk
+from tillkeeper.models.chat import tier
 
 WITHOUT_A_CALL, MEAN_CALLS = 0.8, 0.5
 
@@ -38,10 +39,6 @@ def unsure():
 
 def failing():
     """An outage that is tried at every message: the desk's rest after repeated failures would hide most of them."""
-    from scripted_model import down
-
-    from tillkeeper.models.chat import tier
-
     tier.REST_SECONDS = 0
     return down()
 

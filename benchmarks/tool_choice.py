@@ -6,6 +6,7 @@ The tools are ten operations on each of twenty things. The requests are model-wr
 the operation with a way to name the thing. The ranking was tuned on the first of each; the others were held out.
 """
 
+# ruff: noqa: E501
 import time
 from itertools import product
 

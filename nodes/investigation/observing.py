@@ -88,7 +88,7 @@ def _faults(wish: dict[str, Any], state: Investigation, bench: Bench) -> list[st
                 return [f"The customer has no record {unknown[0][:80]}."]
             return answer_faults(text, citations, shown, private) if text or citations or not ids else []
         case {"outcome": "asked", "text": text}:
-            offered = [[spec["description"], list(spec["parameters"]["properties"])] for spec in bench.shown(state)]
+            offered = [spec for spec in bench.shown(state) if spec["name"] != "calculator"]
             return question_faults(text, replace(heard, results=[*heard.results, offered]), private)
         case {"proposal": {"kind": kind, "args": args}}:
             texts = free_text(bench.own[kind], args)

@@ -11,8 +11,9 @@ QUESTION = "How long does a refund take?"
 TIMING = "charges#refund-timing"
 GOOD = "A refund reaches your card in 5 to 10 business days."
 PROSE = """A refund goes back to the card that you paid with, and reaches it in 5 to 10 business days. If we charged you
-after your subscription had ended, we refund that charge in full. Yearly plans are refunded within 30 days, less a fee of
-$1,200.50. You can cancel your subscription, or ask for credit, at https://example.com/billing from 1 July 2026."""
+after your subscription had ended, we refund that charge in full. Yearly plans are refunded within 30 days, less a fee
+of $1,200.50. You can cancel your subscription, or ask for credit, at https://example.com/billing from
+1 July 2026.""".replace("\n", " ")
 SHOWN = Evidence([Passage("doc", "1", "a", PROSE), Passage("doc", "1", "b", "Data is kept for 90 days.")])
 
 
