@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
-from cel_expr_python import cel  # type: ignore[attr-defined]
+from cel_expr_python import cel
 
 from tillkeeper.domain.errors import did_you_mean
 from tillkeeper.domain.facts import Facts
