@@ -92,7 +92,8 @@ def _phrase(draft: Draft, tense: str, action: Action, *, extra: bool = False) ->
     terms, render = action.terms, draft.templates.render
     if action.name not in TOPICS:
         kind = draft.parts.gate.till.registry.get(action.name)
-        wording = fill(kind.wording, dict(action.params)) if kind and kind.wording else action.name.replace("_", " ")
+        params = {**dict.fromkeys(kind.arguments if kind else (), "none"), **action.params}
+        wording = fill(kind.wording, params) if kind and kind.wording else action.name.replace("_", " ")
         return wording if tense == "offer" else render("did_other", action=wording)
     values: dict[str, Any] = {**terms, "charge": action.charge_id}
     if action.currency:

@@ -28,7 +28,8 @@ def act(state: Investigation, bench: Bench) -> Update:
         try:
             tool = _admitted(call, [*earlier, *calls[:place]], state, bench)
             if tool.writes:
-                proposal = {"kind": tool.name, "args": tool.as_json(call["args"])}
+                args = tool.as_json(tool.as_json(call["args"]))  # the second pass puts defaults in place of nulls
+                proposal = {"kind": tool.name, "args": args}
                 results[place] = {"value": {"outcome": "proposed", "proposal": proposal}}
             else:
                 to_run[place] = tool, call["args"]

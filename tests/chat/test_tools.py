@@ -174,7 +174,7 @@ def pausing(workspace, desk_with):
 
     def make(*, rules=PAUSING, fails=None, **args):
         @write_tool(wording="pause your subscription for {months} months")
-        def pause_subscription(customer_id: str, action_id: str, months: int, why: str = "none given"):
+        def pause_subscription(customer_id: str, action_id: str, months: int, why: str | None = None):
             """Pause the subscription."""
             if fails:
                 raise fails
@@ -195,6 +195,10 @@ def test_a_users_write_runs_once_on_the_customers_yes_and_is_in_the_ledger(pausi
     say(desk, "Yes, please.")
     (proposal,) = desk.ledger.of_ticket("T-1")
     assert proposal.status == "done" and done == [("C1", 2, proposal.actions[0].id)]
+
+
+def test_a_quote_says_so_when_an_optional_argument_is_left_out(pausing):
+    assert "2 months (why: none)" in said(pausing(months=2)[1])
 
 
 def test_a_users_write_can_be_declined_by_a_rule(pausing):
