@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+from unicodedata import normalize
 
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
@@ -114,7 +115,7 @@ def _read(file: Path) -> list[Scenario]:
     if file.stat().st_size > LARGEST:
         raise InvalidInput(f"{file} is larger than 1 MB: split it")
     try:
-        text = file.read_text(encoding="utf-8-sig")
+        text = normalize("NFC", file.read_text(encoding="utf-8-sig")).replace("\xa0", " ")
         root = yaml.compose(text, yaml.BaseLoader)  # every value is text: 49.10, the region NO, the answer yes
     except (OSError, UnicodeError) as error:
         raise InvalidInput(f"{file} cannot be read ({error}): save it as UTF-8 text") from None
@@ -136,6 +137,7 @@ def _scenario(node: yaml.Node, file: Path, lines: Sequence[str]) -> Scenario:
         causes = {
             "extra_forbidden": f"is not a key here{did_you_mean(key, KEYS - {key})}",
             "missing": "is missing",
+            "date_from_datetime_parsing": "must be a date written as year-month-day, such as 2030-01-31",
             "model_type": 'must be made of "key: value" lines',
             "string_pattern_mismatch": 'must be "approve", "reject", or a lower amount like "approve 20.00"',
         }

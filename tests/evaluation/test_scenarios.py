@@ -79,6 +79,11 @@ def test_a_users_write_tool_does_nothing_on_the_stand_in(make_desk):
         assert (copy.desk.ledger.get(proposal.id).status, called) == ("done", [])
 
 
+def test_pasted_spaces_and_accents_read_like_typed_ones(read):
+    (scenario,) = read(TWICE.replace("name: Twice", "name:\xa0Cafe\u0301"))
+    assert scenario.name == "Café"
+
+
 def test_each_repeat_starts_afresh(desk, read):
     assert run_scenarios(desk, read(TWICE), repeats=3)[0].passes == 3
 
@@ -100,6 +105,7 @@ def test_pass_hat_k_is_the_chance_that_k_runs_all_pass():
         ("this month.", "\n      customer: yes", "s.yaml:4: a key stands twice"),
         ("refunded: 49", "skips: gated_acton", 's.yaml:1: the graph has no step "gated_acton"'),
         ("price: 49", "price: 49.001", "s.yaml:1: "),
+        ("  expect", "  today: 03/04/2026\n  expect", 's.yaml:5: "today" must be a date written as year-month-day'),
         (TWICE, "", "s.yaml:1: this must be a list"),
     ],
 )
