@@ -4,10 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from threading import Barrier
 
+import pytest
 from langchain_core.messages import HumanMessage
 from langgraph.types import Command
 
 from tillkeeper.domain.errors import TillkeeperError
+from tillkeeper.stores.checkpoints import Checkpoints
 
 
 class Killed(BaseException):
@@ -26,18 +28,21 @@ class Life:
 @contextmanager
 def dying(desk, after_writes=float("inf")):
     """The desk dies after that many statements, or at `life.end()`. Nothing that it writes from then on is kept."""
-    life, execute = Life(after_writes), desk.db.execute
+    life, saver = Life(after_writes), desk.graph.checkpointer
+    # The embedded checkpointer writes through `execute`; any other has its own way to the database.
+    own_way = [] if isinstance(saver, Checkpoints) else [(saver, "put"), (saver, "put_writes")]
 
-    def mortal(*statement):
-        life.left -= 1
-        return life.end() if life.killed or life.left < 0 else execute(*statement)
+    def mortal(write):
+        def last_or_not(*arguments, **options):
+            life.left -= 1
+            return life.end() if life.killed or life.left < 0 else write(*arguments, **options)
 
-    desk.db.execute = mortal
-    try:
-        with suppress(Killed):
-            yield life
-    finally:
-        del desk.db.execute
+        return last_or_not
+
+    with pytest.MonkeyPatch.context() as patch, suppress(Killed):
+        for owner, name in [(desk.db, "execute"), *own_way]:
+            patch.setitem(vars(owner), name, mortal(getattr(owner, name)))
+        yield life
 
 
 def at_once(*calls):
