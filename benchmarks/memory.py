@@ -30,7 +30,7 @@ ROUND = [
     "What came of my request?",
     "Please refund that one.",
 ]
-PAIRS = 5
+PAIRS = 3
 
 
 def timed(call: Callable[[], Any]) -> float:

@@ -206,9 +206,10 @@ def test_the_file_of_a_stock_sqlite_checkpointer_is_rewritten_too(make_desk, tmp
 
 def test_examples_taught_from_their_tickets_go_with_every_cache_of_them(desk, tmp_path, monkeypatch):
     desk.import_records(account())
-    (desk.path / "examples/questions.txt").write_text("## thanks\n" + "".join(f"Ta {'x' * n}\n" for n in range(41)))
+    (desk.path / "examples/questions.txt").unlink()
     say(desk, f"Hello,\n\nHow long until {SECRET} sees a refund on the card?\n\nRegards,\nAnn")
     monkeypatch.setenv("TILLKEEPER_CACHE", str(tmp_path / "cache"))
+    (desk.path / "examples/questions.txt").write_text("## thanks\n" + "".join(f"Ta {'x' * n}\n" for n in range(41)))
     theirs = teaching.labelled(f"How long until {SECRET} sees a refund on the card?", "question: refund-timing", "test")
     desk.parts.classifier.examples.add([theirs, teaching.labelled(f"Is {OTHERS} billed?", "question", "test")])
     say(desk, "thanks")
