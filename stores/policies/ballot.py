@@ -41,7 +41,7 @@ class Ballot:
         votes, nearest = likeness @ self._weights, (cosines[:, None] * self._labels).max(axis=0)
         return self._named(votes), self._named(nearest)
 
-    def _named(self, values: Floats) -> dict[str, float]:
+    def _named(self, values: NDArray[np.float32] | NDArray[np.float64]) -> dict[str, float]:
         return dict(zip(self.sections, values.tolist(), strict=True))
 
     def _shared(self, fragments: Sequence[str]) -> Floats:
