@@ -83,7 +83,7 @@ def measure(desk, connection, secrets, repeats):
         desk.graph.carry_on(customer, {"customer_id": customer, "messages": [("user", "I was charged twice.")]})
 
     tickets = desk.db.one("SELECT count(*) AS n FROM tickets")["n"]
-    print(f"{tickets:,} tickets, {desk.approvals.count():,} approvals, {len(desk.manual.list()):,} manual actions")
+    print(f"{tickets:,} tickets, {desk.approvals.count():,} approvals, {desk.manual.count():,} manual actions")
     print(f"  {'':34}{'CPU ms':>9}{'median ms':>11}{'worst ms':>10}")
     timed("a refund, without HTTP", invoke, [charged_twice(desk) for _ in range(repeats)])
     timed("a refund, POST /messages", post, [charged_twice(desk) for _ in range(repeats)])

@@ -158,14 +158,18 @@ class ManualAction:
 
 
 class ManualActions(Queue):
-    def list(self) -> list[ManualAction]:
+    def list(self, limit: int | None = None, offset: int = 0) -> list[ManualAction]:
         """What staff are to carry out in the billing system, then the outcomes that the desk cannot learn."""
+        ledger, end = self._gate.ledger, None if limit is None else offset + limit
         return [
             ManualAction(entry.action.id, proposal.ticket_id, entry.action, entry.updated_at, entry.status == "sent")
-            for proposal in (*self._gate.ledger.with_status("manual"), *self._gate.ledger.with_status("unknown"))
+            for proposal in (*ledger.with_status("manual", end), *ledger.with_status("unknown", end))
             for entry in proposal.entries
             if entry.status in ("manual", "sent")
-        ]
+        ][offset:end]
+
+    def count(self) -> int:
+        return self._gate.ledger.count("manual") + self._gate.ledger.count("unknown")  # each waits on one action
 
     def done(self, action_id: str, *, by: str, note: str = "") -> Output:
         """`note` may hold the billing system's reference."""

@@ -31,8 +31,3 @@ class Listing:
 
     def some_customers(self, limit: int) -> list[Row]:
         return self._db.query("SELECT id, name FROM customers ORDER BY id LIMIT ?", [limit])
-
-    def count_manual(self) -> int:
-        sql = """SELECT count(*) AS n FROM proposals p JOIN actions a ON a.proposal_id = p.id
-                 WHERE p.status IN ('manual', 'unknown') AND a.status || '' IN ('manual', 'sent')"""
-        return int(self._db.query(sql)[0]["n"])

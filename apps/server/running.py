@@ -12,6 +12,7 @@ import uvicorn
 from tillkeeper.apps.server.app import create_app
 from tillkeeper.desk import Desk
 from tillkeeper.domain.errors import InvalidInput
+from tillkeeper.domain.time import day
 
 
 def serve(
@@ -28,6 +29,9 @@ def serve(
     if threading.current_thread() is threading.main_thread() and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the caller's clean-up runs
     with _listen(host, port) as listener, suppress(KeyboardInterrupt):
+        if not options.get("post"):  # or the first customer would wait while the models load
+            desk.parts.classifier.read("Hello", [], day(desk.clock()))
+            desk.search("refund")
         if ready:
             ready(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
         uvicorn.Server(config).run([listener])

@@ -50,7 +50,7 @@ class CustomerMessage(Given):
 
 class Staff(Given):
     by: Annotated[Id, Field(max_length=80)] | None = Field(
-        None, description="The person in your help desk. A reviewer's name always comes from the credential."
+        default=None, description="The person in your help desk. A reviewer's name always comes from the credential."
     )
 
 

@@ -52,12 +52,12 @@ def list_handoffs(service: Served, _: Reviewer, limit: Limit = 50, offset: Offse
 @router.get("/manual-actions", response_model=shapes.ManualActions)
 def list_manual_actions(service: Served, _: Reviewer, limit: Limit = 50, offset: Offset = 0) -> Any:
     """What staff are to carry out in the billing system, then the outcomes that the desk cannot learn."""
-    waiting = service.desk.manual.list()
+    manual = service.desk.manual
     items = [
         asdict(each) | {"customer_id": each.action.customer_id, "name": each.action.name, "args": each.action.args}
-        for each in waiting[offset : offset + limit]
+        for each in manual.list(limit, offset)
     ]
-    return {"total": len(waiting), "items": items}
+    return {"total": manual.count(), "items": items}
 
 
 @router.post("/manual-actions/{action_id}/outcome", response_model=shapes.Answer)

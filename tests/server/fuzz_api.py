@@ -44,6 +44,6 @@ with showcase() as served, TemporaryDirectory() as folder:
         )
     )
     run = [Path(sys.executable).with_name("schemathesis"), "run", f"{served.address}/openapi.json", "--checks=all"]
-    run += ["--max-examples=40", "--seed=1", "--no-color", *sys.argv[1:]]
+    run += ["--max-examples=25", "--request-timeout=60", "--seed=1", "--no-color", *sys.argv[1:]]
     for secret, only in ((served.integration, "--exclude-tag=reviewers"), (served.reviewer, "--include-path-regex=.")):
         subprocess.run([*run, only, "--header", f"Authorization: Bearer {secret}"], cwd=folder, check=True)

@@ -165,3 +165,13 @@ def test_a_manual_action_is_listed_and_marked_done(make_desk):
     (action,) = site.caller().get("/v1/manual-actions").json()["items"]
     done = site.caller().post(f"/v1/manual-actions/{action['id']}/outcome", json={"done": True}).json()
     assert done["status"] == "resolved" and "$49.00" in done["reply"]["text"]
+
+
+def test_a_queue_is_read_page_by_page(make_desk):
+    site = Site(make_desk(billing="manual"))
+    for name in "ABC":
+        site.desk.import_records(account(name, doubled=True))
+        site.say(CHARGED_TWICE, name, name)
+    pages = [site.caller().get(f"/v1/manual-actions?limit=2&offset={offset}").json() for offset in (0, 2, 4)]
+    assert [[each["ticket_id"] for each in page["items"]] for page in pages] == [["A", "B"], ["C"], []]
+    assert pages[0]["total"] == 3

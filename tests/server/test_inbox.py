@@ -4,9 +4,11 @@ from dataclasses import replace
 import pytest
 from bs4 import BeautifulSoup
 from company import CHARGED_TWICE, WANTS_REFUND, WANTS_TO_CANCEL, account, refunds, subscription
+from fake_stripe import FakeStripe
 from fastapi.testclient import TestClient
 from served import Site, submit
 
+from tillkeeper import testing
 from tillkeeper.domain.billing import Action
 from tillkeeper.domain.errors import BillingUnavailable
 from tillkeeper.stores.overview import Day, Overview
@@ -203,6 +205,16 @@ def test_trying_it_moves_no_money_and_leaves_no_ticket(site):
     assert site.desk.export_records() == before and site.desk.tickets.of_customer("C2") == []
     assert subscription(site.desk, "C2")["status"] == "active"
     assert "unknown customer" in words(submit(browser, "/try", customer="nobody", text="Hello", key="third"))
+
+
+def test_trying_it_as_a_stripe_customer_refunds_nothing_in_stripe(make_desk, clock):
+    clock.now = testing.NOW
+    with FakeStripe(clock) as stripe:
+        stripe.load(testing.sample_records())
+        stripe.get("charge", "ch_march")["disputed"] = False
+        browser = Site(make_desk(billing=stripe.billing())).browser()
+        assert "$60.00 refunded" in words(submit(browser, "/try", customer="cus_ada", text=CHARGED_TWICE, key="k"))
+        assert stripe.sent("POST /v1/refunds") == []
 
 
 def test_trying_it_never_runs_a_tool_of_the_users_own(site):

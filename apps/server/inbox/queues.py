@@ -77,6 +77,6 @@ def _handoffs(visit: Visit, chosen: Handoff | None, page: int, status: int = 200
 
 
 def _manual(visit: Visit, page: int, status: int = 200, error: str = "") -> Response:
-    waiting = visit.desk.manual.list()[(page - 1) * PAGE : page * PAGE]
+    waiting = visit.desk.manual.list(PAGE, (page - 1) * PAGE)
     names = Listing(visit.desk.db).names(each.action.customer_id for each in waiting)
     return visit.page("manual", status, queue=waiting, names=names, page=page, error=error)

@@ -14,7 +14,6 @@ from tillkeeper.apps.server.inbox import words
 from tillkeeper.apps.server.service import Served, Service
 from tillkeeper.desk import Desk
 from tillkeeper.domain.money import display
-from tillkeeper.stores.listing import Listing
 
 COOKIE = "tillkeeper"
 PAGE = 50  # rows
@@ -62,7 +61,7 @@ class Visit:
         waiting = {
             "approvals": desk.approvals.count(),
             "handoffs": desk.handoffs.count(),
-            "manual": Listing(desk.db).count_manual(),
+            "manual": desk.manual.count(),
         }
         frame = {"tab": template, "reviewer": self.reviewer, "csrf": self.csrf, "now": desk.clock(), "error": ""}
         frame |= {"waiting": waiting, "stopped": desk.automation.stopped, "page_size": PAGE}

@@ -6,7 +6,6 @@ const all = (selector) => document.querySelectorAll(selector);
 if (one("#sign-in") && location.hash.startsWith("#tk_")) {
   one("[name=secret]").value = location.hash.slice(1);
   history.replaceState(null, "", location.pathname);
-  one("#sign-in button").focus();
 }
 
 for (const talk of all(".talk")) talk.scrollTop = talk.scrollHeight;
