@@ -35,7 +35,7 @@ unclear: you cannot tell"""
 class Reading(Form):
     """What a customer's message asks for."""
 
-    intents: list[Intent] = Field(description="One to three, the main request first")
+    intents: list[Intent] = Field(max_length=3, description="One to three, the main request first")
     language: str = Field(description="The message's ISO 639-1 code, such as en")
     sentiment: Literal["negative", "neutral", "positive"]
     question: str = Field(description="With the intent question: that question, in English. Otherwise empty")
@@ -44,7 +44,7 @@ class Reading(Form):
 
     @property
     def settled(self) -> bool:
-        return self.sure and 0 < len(set(self.intents)) <= 3 and "unclear" not in self.intents
+        return self.sure and bool(self.intents) and "unclear" not in self.intents
 
 
 PICK = "Say which of these charges the customer means. If they point to none in particular, it is the latest."

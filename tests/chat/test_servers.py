@@ -123,9 +123,9 @@ def test_a_bad_setting_is_refused_without_repeating_a_secret(make_desk, tmp_path
     assert "sk-secret" not in str(refused.value) and not (tmp_path / "desk").exists()
 
 
-def test_remote_embeddings_search_with_one_request_a_query(workspace, make_desk, server):
+def test_remote_embeddings_search_with_one_request_a_query(workspace, desk_with, server):
     workspace("tillkeeper.toml", f'\n[embeddings]\nmodel = "bag"\nbase_url = "{server.url}"\n')
-    desk = make_desk()
+    desk = desk_with(None)
     desk.search("Which cards do you take?")
     server.requests.clear()
     assert desk.search("Can I export my books after my subscription ends?")[0].section == "data-retention"
@@ -133,8 +133,8 @@ def test_remote_embeddings_search_with_one_request_a_query(workspace, make_desk,
 
 
 @pytest.mark.parametrize("reply", [500, b'{"data": []}'])
-def test_when_remote_embeddings_fail_the_local_encoder_searches(workspace, make_desk, server, reply):
+def test_when_remote_embeddings_fail_the_local_encoder_searches(workspace, desk_with, server, reply):
     workspace("tillkeeper.toml", f'\n[embeddings]\nmodel = "bag"\nbase_url = "{server.url}"\n')
     server.replies.append(reply)
-    assert make_desk().search("How long does a refund take?")[0].section == "refund-timing"
+    assert desk_with(None).search("How long does a refund take?")[0].section == "refund-timing"
     assert len(server.requests) == 1
