@@ -29,12 +29,11 @@ SELECT section, currency, count(*) AS refunds, sum(amount) AS amount,
        sum(CASE WHEN automatic_on IS NULL THEN 0 ELSE amount END) AS automatic
 FROM actions WHERE status = 'done' AND updated_at >= ? AND name = 'issue_refund' GROUP BY section, currency
 """
-# The IN names the partial index's own condition, without which SQLite will not use it.
 APPROVAL_WAITS = """
 SELECT min(asked.at) AS began, min(answered.at) AS ended FROM audit asked
 JOIN audit answered ON answered.proposal_id = asked.proposal_id
                    AND answered.event IN ('approved', 'lowered', 'rejected', 'lapsed')
-WHERE asked.event IN ('pending', 'manual') AND asked.event <> 'manual' AND asked.at >= ?
+WHERE asked.event = 'pending' AND asked.at >= ?
 GROUP BY asked.proposal_id
 """
 HANDOFF_WAITS = """
