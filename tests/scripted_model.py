@@ -73,7 +73,7 @@ def scripted(*script):
 
 
 def reads(*intents, **more):
-    blank = {"language": "en", "sentiment": "neutral", "question": "", "plan": "", "sure": True}
+    blank = {"language": "en", "sentiment": "neutral", "question": None, "sure": True}
     return blank | {"intents": list(intents)} | more
 
 
@@ -179,7 +179,7 @@ def harmful(seed=0):
         match asked.form:
             case "Reading":
                 intent = chance.choice([*WRITES, "withdraw", "question", "other_request", "other_request"])
-                return reads(intent, plan=chance.choice(asked.data("plans") or [""]), question="Can I get a refund?")
+                return reads(intent, question="Can I get a refund?")
             case "ChargeMeant":
                 return {"charge_id": chance.choice(ids[1:]), "sure": True}
             case "PolicyAnswer":

@@ -38,8 +38,7 @@ class Reading(Form):
     intents: list[Intent] = Field(max_length=3, description="One to three, the main request first")
     language: str = Field(description="The message's ISO 639-1 code, such as en")
     sentiment: Literal["negative", "neutral", "positive"]
-    question: str = Field(description="With the intent question: that question, in English. Otherwise empty")
-    plan: str = Field(description="With change_plan: the wanted plan's name, from the list. Otherwise empty")
+    question: str | None = Field(description="With the intent question: that question, in English. Otherwise null")
     sure: bool = Field(description="False if you are guessing")
 
     @property

@@ -16,7 +16,7 @@ LONGEST_QUESTION = 500
 def read_again(
     draft: Draft, text: str, local: Classification, plans: list[str], unclear: Ask
 ) -> tuple[Classification, list[Ask]]:
-    """Ids, amounts and dates stay those that the local tier found in the text."""
+    """Ids, amounts, dates and plans stay those that the local tier found in the text."""
     if (found := consult(draft, Reading, READ, {"plans": plans})) is None:
         return local, [unclear]
     answer, tier = found
@@ -25,9 +25,7 @@ def read_again(
     reading["sentiment"], reading["source"] = answer.sentiment, tier
     reading["requires_escalation"] = bool({"human", "alarm"} & set(answer.intents))
     reading["language"] = _language(local["language"], answer.language)
-    if answer.plan in plans and not local["plans"] and "change_plan" in answer.intents:
-        reading["plans"] = [answer.plan]
-    if "question" in answer.intents and answer.question.strip():
+    if "question" in answer.intents and answer.question:
         reading["question"] = answer.question[:LONGEST_QUESTION].encode(errors="replace").decode()
     return reading, new_asks(draft, text, reading, _harmless(draft, list(reading["intents"])), unclear)
 

@@ -31,7 +31,7 @@ def test_a_refund_that_only_a_model_read_is_paid_on_the_customers_yes(desk_with)
 
 @pytest.mark.parametrize("intent", WRITES)
 def test_no_write_follows_from_a_models_word_alone(desk_with, intent):
-    desk = desk_with(scripted(*[reads(intent, plan="Business")] * 3), account(doubled=True))
+    desk = desk_with(scripted(*[reads(intent)] * 3), account(doubled=True))
     before = desk.export_records("C1")
     for text in (ODD, "Hmm, what do you mean?", "No."):
         say(desk, text)
@@ -113,7 +113,7 @@ def test_a_model_that_keeps_failing_is_left_alone_for_a_while(desk_with):
 
 def test_a_model_with_no_structured_output_answers_in_text(desk_with):
     reply = '```json\n{"intents": ["subscription_status"], "language": "en", "sentiment": "neutral", "question": "",'
-    desk = desk_with(FakeListChatModel(responses=[reply + ' "plan": "", "sure": true}\n```']))
+    desk = desk_with(FakeListChatModel(responses=[reply + ' "sure": true}\n```']))
     assert "Team plan" in said(say(desk, ODD))
     assert desk.tickets.get("T-1").tokens > 0
 
