@@ -28,6 +28,7 @@ from tillkeeper.graphs.investigate import Investigator, investigator
 from tillkeeper.graphs.support import support_graph
 from tillkeeper.graphs.trace import steps
 from tillkeeper.nodes.state import TicketState
+from tillkeeper.own_tools import own_tools
 from tillkeeper.patterns import Patterns
 from tillkeeper.queues import Approvals, Handoffs, ManualActions
 from tillkeeper.settings import Settings, read_settings
@@ -58,7 +59,7 @@ class Desk:
         billing: str | Billing | None = None,
         database: str | None = None,
         chat_model: Any = None,
-        tools: Sequence[Tool | ActionKind] = (),
+        tools: Sequence[Tool | ActionKind] | None = None,
         graph: Callable[["Desk"], Builder] | None = None,
         checkpointer: BaseCheckpointSaver[Any] | None = None,
         settings: Settings | None = None,  # in place of the workspace's file
@@ -71,6 +72,7 @@ class Desk:
             opened.callback(self.db.close)
             migrate(self.db)
             billing = billing or self.settings.billing
+            tools = own_tools(self.path, self.settings) if tools is None else tools
             self.parts = wire(self.path, self.settings, self.db, self.clock, billing, tools, chat_model)
             opened.callback(self.parts.search.close)
             self.webhook = Webhook(self.parts.gate, self.settings.webhook)
@@ -78,6 +80,8 @@ class Desk:
             saver = open_checkpoints(self.db) if checkpointer is None else checkpointer
             compiled = (graph or build_graph)(self).compile(checkpointer=saver, name="tillkeeper")
             self.graph = TicketGraph.guarding(compiled, self.parts)
+            if graph is None and not self.parts.chat:  # nothing runs side by side, so one thread saves the checkpoints
+                self.graph = self.graph.with_config(max_concurrency=1)
             self._opened = opened.pop_all()
         gate = self.parts.gate
         self.policy, self.billing, self.ledger, self.tickets = (

@@ -57,6 +57,7 @@ class Settings(Section):
     billing: Literal["manual", "sandbox", "stripe", "own"] = "manual"
     database: Annotated[str, AfterValidator(_no_password)] | None = None
     encoder: str | None = None
+    tools: str | None = None
     webhook: Annotated[str, AfterValidator(_address)] | None = None
     chat_model: ChatSetting | None = None
     embeddings: EndpointSettings | None = None

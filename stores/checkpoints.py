@@ -128,7 +128,8 @@ class Checkpoints(BaseCheckpointSaver[int]):
 
     def _pack(self, value: object) -> bytes:
         kind, data = self.serde.dumps_typed(value)
-        return kind.encode() + b":" + zlib.compress(data, 1)
+        packer = zlib.compressobj(1, wbits=12, memLevel=5)  # small tables: setting them up costs more than packing
+        return kind.encode() + b":" + packer.compress(data) + packer.flush()
 
     def _unpack(self, body: bytes) -> Any:
         kind, _, data = body.partition(b":")

@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from functools import lru_cache
+from dataclasses import replace
+from functools import lru_cache, wraps
 
 import numpy as np
 
+from tillkeeper.domain.billing import Receipt
 from tillkeeper.domain.errors import InvalidInput
 from tillkeeper.domain.requests import EXCEPTION, KINDS
 from tillkeeper.domain.rules import PARAMETERS
@@ -43,6 +45,18 @@ class Catalogue:
             for name, kind in action.arguments.items():
                 if types.setdefault(name, kind) != kind:
                     raise InvalidInput(f'tools: args.{name} is {kind} in "{action.name}" and {types[name]} elsewhere')
+
+    def harmless(self) -> list[Tool | ActionKind]:
+        """For a copy of the desk. Those that read work as they are; those that write do nothing, and succeed."""
+
+        def idle(tool: Tool) -> Tool:
+            return replace(tool, function=wraps(tool.function)(lambda **_: None), was_done=None)
+
+        kinds = (kind for kind in self.actions if kind.name not in self.tools)
+        return [
+            *(idle(tool) if tool.writes else tool for tool in self.tools.values()),
+            *(replace(kind, carry_out=lambda action: Receipt(action.id), find_receipt=None) for kind in kinds),
+        ]
 
     def usable(self, customer_id: str | None) -> dict[str, Tool]:
         """An unknown customer has only the read tools that need no customer."""

@@ -27,10 +27,13 @@ def check_policy(folder: Path | None, strict: bool) -> None:
     from tillkeeper.domain.checks.handbook import check
     from tillkeeper.domain.requests import KINDS
     from tillkeeper.domain.rulebook import Rulebook
+    from tillkeeper.own_tools import own_tools
     from tillkeeper.settings import FILE, Settings, read_settings
+    from tillkeeper.tools.own_writes import action_kind
 
     settings = read_settings(workspace()) if not folder or (workspace() / FILE).exists() else Settings()
-    rulebook = Rulebook(read_handbook(folder or workspace()), None, settings.controls.default_mode)
+    writes = {tool.name: action_kind(tool).arguments for tool in own_tools(workspace(), settings) if tool.writes}
+    rulebook = Rulebook(read_handbook(folder or workspace()), writes, settings.controls.default_mode)
     remarks = check(rulebook)
     for remark in remarks:
         click.echo(remark)

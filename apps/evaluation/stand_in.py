@@ -4,20 +4,17 @@ import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
-from functools import wraps
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 from uuid import uuid4
 
 from tillkeeper.desk import Desk
-from tillkeeper.domain.billing import Billing, Receipt
+from tillkeeper.domain.billing import Billing
 from tillkeeper.domain.errors import PolicyError
 from tillkeeper.stores.sqlite import SqliteDatabase
-from tillkeeper.tools.actions import ActionKind
-from tillkeeper.tools.definitions import Tool
 
 ONLY_READ = ("policies", "examples", "replies.toml")
 
@@ -67,7 +64,11 @@ def stand_in(desk: Desk, billing: str | Billing, **options: Any) -> Iterator[Sta
         raise PolicyError("\n".join(problems))
     controls = desk.settings.controls.model_copy(update={"default_mode": "auto", "reviewer_limits": {}})
     apart = {"billing": "sandbox", "database": None, "webhook": None, "controls": controls}
-    options = {"chat_model": desk.chat_model} | options | {"billing": billing, "database": None, "tools": _tools(desk)}
+    options = (
+        {"chat_model": desk.chat_model}
+        | options
+        | {"billing": billing, "database": None, "tools": desk.parts.tools.harmless()}
+    )
     clock = SetClock(desk.clock())
     with TemporaryDirectory(prefix="tillkeeper-") as folder, closing(sqlite3.connect(":memory:")) as empty:
         _copy(desk.path, Path(folder))
@@ -75,20 +76,6 @@ def stand_in(desk: Desk, billing: str | Billing, **options: Any) -> Iterator[Sta
         with Desk(folder, settings=settings, clock=clock, **options) as copy:
             copy.parts.classifier.read("Hello")  # loads the model, which is no part of any ticket's time
             yield StandIn(copy, clock, empty)
-
-
-def _tools(desk: Desk) -> list[Tool | ActionKind]:
-    """The user's own tools. Those that read work as they are; those that write do nothing, and succeed."""
-
-    def idle(tool: Tool) -> Tool:
-        return replace(tool, function=wraps(tool.function)(lambda **_: None), was_done=None)
-
-    own = desk.parts.tools
-    kinds = (kind for kind in own.actions if kind.name not in own.tools)
-    return [
-        *(idle(tool) if tool.writes else tool for tool in own.tools.values()),
-        *(replace(kind, carry_out=lambda action: Receipt(action.id), find_receipt=None) for kind in kinds),
-    ]
 
 
 def _copy(workspace: Path, folder: Path) -> None:

@@ -4,14 +4,12 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from tillkeeper.desk import Desk
-from tillkeeper.domain.billing import Receipt
 from tillkeeper.domain.money import to_major
 from tillkeeper.domain.records import Account, Plan
 from tillkeeper.settings import Settings
@@ -69,11 +67,7 @@ class Rehearsal:
             if (real.path / name).exists():
                 (folder / name).symlink_to(real.path / name)
         kept = {name: getattr(real.settings, name) for name in KEPT_SETTINGS}
-        harmless = [
-            replace(kind, carry_out=lambda action: Receipt(action.id), find_receipt=None)
-            for kind in real.parts.gate.till.registry.values()
-            if not kind.in_billing
-        ]
+        harmless = real.parts.tools.harmless()
         settings = Settings(billing="sandbox").model_copy(update=kept)
         copy = Desk(folder, clock=real.clock, settings=settings, tools=harmless, chat_model=real.chat_model)
         self._desk = self._opened.enter_context(copy)

@@ -89,3 +89,18 @@ def test_staff_mark_a_manual_action_done(run, tmp_path):
     run("init", str(tmp_path / "acme"), "--sample-records", "--billing", "manual")
     assert "waiting_staff" in run("chat", "ACM-7742", "-m", "I was charged twice")
     assert "refunded $49.00" in run("manual", "done", run("manual", "list").split()[0], "--by", "sam")
+
+
+def test_commands_know_the_tools_that_the_settings_name(run, acme):
+    (acme.path / "tools.py").write_text(
+        "from tillkeeper import write_tool\n\n"
+        "@write_tool\ndef extend_trial(days: int) -> None:\n"
+        '    """Extend the trial.\n\n    Args:\n        days: By how many days.\n    """\n'
+    )
+    rule = "request: extend_trial\nwhen: args.days <= 7\ndo: [extend_trial]"
+    (acme.path / "policies" / "trials.md").write_text(f"## Trials\n\nUp to 7 more days.\n\n```rule\n{rule}\n```\n")
+    assert "extend_trial" in run("policy", "check", code=1)
+    settings = acme.path / "tillkeeper.toml"
+    settings.write_text('tools = "tools.py"\n' + settings.read_text())
+    assert "0 errors" in run("policy", "check")
+    assert run("approvals") == "0 waiting."
