@@ -40,8 +40,8 @@ _ONE_REQUEST = (
     *(("payment_status", intent) for intent in (*FAMILIES[0], "refund_status")),
     ("duplicate_charge", "payment_failed"),
 )
-SURE = 0.5
-SURE_TO_DO_NOTHING = 0.55  # a request read as none is dropped, and nobody learns of it
+SURE = 0.6  # below this, one question costs less than the wrong readings would
+SURE_TO_DO_NOTHING = 0.7  # a request read as none is dropped, and nobody learns of it
 ALARMING = 0.3  # a missed alarm costs more than a needless hand-off
 
 

@@ -13,6 +13,8 @@ from tillkeeper.nodes.state import Ask, TicketState
 from tillkeeper.tools.lookups import plain
 
 NEW_BUSINESS = (*KINDS, *LOOKUPS, "question", "human", "alarm")  # what is heard even in the middle of a question
+# Most of what follows a quote is about the quote, so a new request must be a plain one.
+SURE_BESIDE_A_QUOTE, SURE_AFTER_A_NO = 0.8, 0.9
 ORDINALS = {"first": 0, "1st": 0, "second": 1, "2nd": 1, "third": 2, "3rd": 2, "last": -1}
 
 
@@ -74,7 +76,7 @@ def _after_quote(draft: Draft, quote: Proposal, consent: Consent, reading: Class
     plan = next((action.terms["new_plan"] for action in quote.actions if action.plan_id), None)
     differs = reading["plans"][:1] not in ([], [plan]) if plan else bool(set(reading["ids"]) - set(request.charge_ids))
     restated = set() if differs else {request.kind, *(action.name for action in quote.actions)}
-    if consent == "no" and reading["confidence"] < 0.9:
+    if reading["confidence"] < (SURE_AFTER_A_NO if consent == "no" else SURE_BESIDE_A_QUOTE):
         return [intent for intent in reading["intents"] if intent in ("human", "alarm")]
     # Wanting only the cancellation that a refund would have brought is a new request.
     restated -= {"cancel_subscription"} if request.kind == "refund_request" and consent == "no" else set()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from tillkeeper.domain.records import Account, Charge
-from tillkeeper.domain.requests import ABOUT_A_CHARGE, LOOKUPS
+from tillkeeper.domain.requests import ABOUT_A_CHARGE, KINDS, LOOKUPS
 from tillkeeper.domain.understanding import Classification
 from tillkeeper.nodes.draft import Draft
 from tillkeeper.nodes.pins import pinned
@@ -26,14 +26,17 @@ def own_ids(text: str, records: Records) -> list[str]:
 
 
 def with_question(draft: Draft, text: str, reading: Classification, kinds: list[str]) -> list[str]:
-    """A look-up gains the handbook's answer; a message that seemed to ask for nothing becomes a question."""
+    """Where a message may or may not be a question, whether the handbook answers it settles the matter."""
+    guesses = reading["guesses"]
+
+    def answered() -> bool:
+        return bool(draft.parts.search.answer(reading.get("question") or text, scope_of(draft)))
+
+    if kinds == ["question"] and sum(guesses.get(kind, 0.0) for kind in KINDS) >= 2 * POSSIBLE:
+        return kinds if answered() else ["unclear"]
     doubtful = len(kinds) == 1 and kinds[0] in MAY_BE_QUESTIONS and not reading["ids"]
-    if (
-        doubtful
-        and reading["guesses"].get("question", 0.0) >= POSSIBLE
-        and draft.parts.search.answer(text, scope_of(draft))
-    ):
-        return ["question", *(kind for kind in kinds if kind in LOOKUPS)]
+    if doubtful and guesses.get("question", 0.0) >= POSSIBLE and answered():
+        return ["question", *(kind for kind in kinds if kind in LOOKUPS)]  # a look-up keeps its own answer too
     return kinds
 
 

@@ -87,12 +87,12 @@ class Ledger:
 
     def claim_refunds_to_check(self, done_since: str, checked_before: str, limit: int) -> list[tuple[str, Action]]:
         """Finished refunds that may yet fail, with their proposals' ids. Each is handed out once an interval."""
-        sql = """SELECT * FROM actions WHERE status = 'done' AND updated_at >= ? AND name = 'issue_refund'
-                 AND coalesce(checked_at, '') <= ? ORDER BY coalesce(checked_at, '') LIMIT ?"""
-        if rows := self._db.query(sql, [done_since, checked_before, limit]):
-            self._db.execute_many(
-                "UPDATE actions SET checked_at = ? WHERE id = ?", [[self._now(), r["id"]] for r in rows]
-            )
+        sql = """SELECT * FROM actions WHERE status = 'done' AND name = 'issue_refund' AND checked_at <= ?
+                 ORDER BY checked_at LIMIT ?"""
+        if rows := self._db.query(sql, [checked_before, limit]):
+            # One that was done before `done_since` is checked for the last time.
+            checked = [[self._now() if row["updated_at"] >= done_since else None, row["id"]] for row in rows]
+            self._db.execute_many("UPDATE actions SET checked_at = ? WHERE id = ?", checked)
         return [(row["proposal_id"], _action(row)) for row in rows]
 
     def add(

@@ -88,3 +88,11 @@ def test_the_button_of_an_old_quote_does_not_confirm_a_newer_one(desk):
     out = desk.graph.invoke({"messages": [HumanMessage("Yes", additional_kwargs={"quote_id": old})]}, ticket())
     assert out["status"] == "waiting_customer"
     assert (subscription(desk)["plan_id"], subscription(desk)["cancel_at_period_end"]) == ("team", "false")
+
+
+def test_a_vague_answer_to_a_quote_starts_no_other_business(desk, monkeypatch):
+    desk.import_records(account())
+    say(desk, WANTS_TO_CANCEL)
+    vague = desk.parts.classifier.read("Where is my parcel?") | {"confidence": 0.7}
+    monkeypatch.setattr(desk.parts.classifier, "read", lambda *_: vague)
+    assert say(desk, "Hmm, where to begin")["question"]["kind"] == "confirm"

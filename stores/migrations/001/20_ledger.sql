@@ -21,12 +21,12 @@ CREATE TABLE actions (
     id TEXT PRIMARY KEY, proposal_id TEXT NOT NULL, position INTEGER NOT NULL, customer_id TEXT NOT NULL,
     name TEXT NOT NULL, subject TEXT NOT NULL, section TEXT NOT NULL, amount BIGINT, currency TEXT, body TEXT NOT NULL,
     status TEXT NOT NULL, updated_at TEXT NOT NULL, attempts INTEGER NOT NULL DEFAULT 0, receipt TEXT,
-    flagged INTEGER NOT NULL DEFAULT 0, automatic_on TEXT, checked_at TEXT
+    flagged INTEGER NOT NULL DEFAULT 0, automatic_on TEXT, checked_at TEXT DEFAULT ''
 );
 CREATE UNIQUE INDEX actions_one_open ON actions (subject) WHERE status IN ('reserved', 'sent', 'manual');
 CREATE INDEX actions_by_proposal ON actions (proposal_id);
 CREATE INDEX actions_by_customer ON actions (customer_id);
-CREATE INDEX actions_by_status ON actions (status, updated_at);
+CREATE INDEX actions_by_status ON actions (status, name, checked_at);
 CREATE INDEX actions_automatic ON actions (automatic_on, currency) WHERE automatic_on IS NOT NULL;
 
 CREATE TABLE audit (
