@@ -53,8 +53,8 @@ class Classifier:
             return [sentence for sentence, passage in zip(sentences, passages, strict=True) if passage in chosen]
 
         guesses = sorted((label for label in reading.scores if label != FILLER), key=lambda x: -reading.scores[x])
-        found: Classification = {  # type: ignore[typeddict-item]  # mypy wants the optional keys too
-            **mentions_in(sentences, carrying(*reading.intents)),
+        found: Classification = {
+            **mentions_in(sentences, carrying(*reading.intents)),  # type: ignore[typeddict-item]  # optional keys
             "intents": cast(list[Intent], reading.intents),
             "sentiment": sentiment(" ".join(written)),
             "requires_escalation": bool({"human", "alarm"} & set(reading.intents)),

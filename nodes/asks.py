@@ -49,7 +49,7 @@ def new_asks(
         elif kind in KINDS and reading["language"] != "en" and reading["source"] != "local":
             draft.hand_off("language", OTHER_LANGUAGE)
             return []
-        elif kind == "withdraw":
+        elif kind == "withdraw" or (kinds == ["no_request"] and _may_take_back(draft, reading)):
             draft.outgoing["withdraw"] = True
         elif kind in ("thanks", "no_request") and len(kinds) == 1:
             draft.say("welcome" if kind == "thanks" else "nothing_needed")
@@ -62,6 +62,13 @@ def new_asks(
 def with_mentions(ask: Ask, mentions: Mentions, *, replace: bool) -> Ask:
     named = {name: value for name, value in mentions.items() if name in Mentions.__annotations__}
     return cast(Ask, ask | {name: value for name, value in named.items() if value or replace})
+
+
+def _may_take_back(draft: Draft, reading: Classification) -> bool:
+    """ "Don't cancel" asks for nothing on a new ticket. After the cancellation, it must not be passed over."""
+    proposals = draft.parts.gate.ledger.of_ticket(draft.turn["ticket_id"])[-1:]
+    changed = any(p.status in ("done", "manual") and any(a.subscription_id for a in p.actions) for p in proposals)
+    return changed and reading["guesses"].get("thanks", 0.0) < 0.2
 
 
 def _blank(at: str) -> Ask:

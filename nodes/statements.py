@@ -26,7 +26,8 @@ def look_up(ask: Ask, draft: Draft, records: Records, found: Sequence[Record]) -
         refunds = _refunds_meant(account, ask, found)
         if not refunds and not found:
             draft.say("no_refund" if kind == "refund_status" else "no_earlier_ticket")
-            return draft.ask_about(ask, "intent", draft.templates.render("ask_intent"))
+            question = draft.templates.render("ask_refund" if kind == "refund_status" else "ask_intent")
+            return draft.ask_about(ask, "intent", question)
         found = refunds or found
     found = found or _latest(kind, ask, draft, records)
     if not found:

@@ -96,3 +96,16 @@ def test_a_vague_answer_to_a_quote_starts_no_other_business(desk, monkeypatch):
     vague = desk.parts.classifier.read("Where is my parcel?") | {"confidence": 0.7}
     monkeypatch.setattr(desk.parts.classifier, "read", lambda *_: vague)
     assert say(desk, "Hmm, where to begin")["question"]["kind"] == "confirm"
+
+
+def test_taking_back_a_cancellation_that_is_done_goes_to_a_person(desk):
+    desk.import_records(account())
+    say(desk, WANTS_TO_CANCEL)
+    say(desk, "Yes")
+    assert say(desk, "I don't want to cancel my subscription.")["status"] == "handed_off"
+
+
+def test_a_wish_to_cancel_and_be_refunded_is_quoted_as_both(desk):
+    desk.import_records(account())
+    question = say(desk, "Cancel our subscription and refund us, please.")["question"]
+    assert [action["name"] for action in question["actions"]] == ["issue_refund", "cancel_subscription"]
