@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tillkeeper.domain.errors import Conflict, InvalidInput, NotFound, StorageError
+from tillkeeper.settings import FILE
 from tillkeeper.stores.sqlite import SqliteDatabase
 from tillkeeper.workspace import DATABASE, ENTRIES
 
@@ -40,7 +41,7 @@ def back_up(folder: Path, destination: Path, *, on_server: bool) -> Path:
 
 def _copy(folder: Path, draft: Path) -> None:
     draft.mkdir(mode=0o700)
-    for name in ENTRIES:
+    for name in (*ENTRIES, *(file.name for file in folder.glob("*.py"))):  # the settings may name a file of tools
         if (folder / name).is_dir():
             shutil.copytree(folder / name, draft / name, symlinks=True)
         elif name != DATABASE and (folder / name).exists():
@@ -59,6 +60,5 @@ def _publish(draft: Path, target: Path) -> None:
     if not target.exists():
         draft.rename(target)
         return
-    for name in reversed(ENTRIES):
-        if (draft / name).exists():
-            (draft / name).rename(target / name)
+    for entry in sorted(draft.iterdir(), key=lambda entry: entry.name == FILE):
+        entry.rename(target / entry.name)

@@ -103,4 +103,5 @@ def test_commands_know_the_tools_that_the_settings_name(run, acme):
     settings = acme.path / "tillkeeper.toml"
     settings.write_text('tools = "tools.py"\n' + settings.read_text())
     assert "0 errors" in run("policy", "check")
-    assert run("approvals") == "0 waiting."
+    with Desk.open(acme.backup(acme.path.with_name("copy"))) as copy:
+        assert "extend_trial" in copy.policy.own_actions
