@@ -1,5 +1,4 @@
 import re
-from dataclasses import replace
 
 import pytest
 from bs4 import BeautifulSoup
@@ -12,6 +11,7 @@ from tillkeeper import testing
 from tillkeeper.domain.billing import Action
 from tillkeeper.domain.errors import BillingUnavailable
 from tillkeeper.stores.overview import Day, Overview
+from tillkeeper.tools.actions import ActionKind
 
 PAGES = ("/approvals", "/handoffs", "/manual", "/tickets", "/overview", "/try")
 MARKUP = '<img src=x onerror="alert(1)"></textarea><script>alert(2)</script>{{ 7*7 }}'
@@ -217,11 +217,10 @@ def test_trying_it_as_a_stripe_customer_refunds_nothing_in_stripe(make_desk, clo
         assert stripe.sent("POST /v1/refunds") == []
 
 
-def test_trying_it_never_runs_a_tool_of_the_users_own(site):
-    registry, ran = site.desk.parts.gate.till.registry, []
-    registry["extend_trial"] = replace(
-        registry["issue_refund"], name="extend_trial", carry_out=ran.append, in_billing=False
-    )
+def test_trying_it_never_runs_a_tool_of_the_users_own(make_desk):
+    ran = []
+    site = Site(make_desk(tools=[ActionKind("extend_trial", ran.append)]))
+    site.desk.import_records(account())
     with site.app.state.service.rehearsal.desk_for("try-1", "C1") as copy:
         assert copy.parts.gate.till.registry["extend_trial"].carry_out(Action("extend_trial", "C1", id="a")).reference
     assert ran == []
