@@ -71,7 +71,8 @@ def create_app(
     app.include_router(staff_routes.router, responses=REFUSALS)
     for pages in (signing_in, approvals, queues, tickets, overview, trying):
         app.include_router(pages.router, include_in_schema=False)
-    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    # An editable install is a tree of links.
+    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static"), follow_symlink=True))
     return app
 
 

@@ -230,3 +230,8 @@ def test_every_page_of_an_empty_workspace_shows(desk):
     browser = Site(desk).browser()
     assert [browser.get(path).status_code for path in PAGES] == [200] * len(PAGES)
     assert browser.get("/approvals/none").status_code == browser.get("/nowhere").status_code == 404
+
+
+@pytest.mark.parametrize("name", ["inbox.css", "inbox.js", "mark.svg"])
+def test_the_pages_own_files_are_served_however_it_is_installed(site, name):
+    assert TestClient(site.app, base_url="http://127.0.0.1").get(f"/static/{name}").status_code == 200
