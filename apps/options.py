@@ -1,5 +1,8 @@
 """What the commands share: `--by`, and `--desk`, which may stand before or after a command's name."""
 
+import gc
+import sys
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -32,6 +35,12 @@ def workspace() -> Path:
 
 def open_desk(**options: Any) -> "Desk":
     """The chosen workspace, open until the command ends."""
+    if "tillkeeper.desk" not in sys.modules:
+        # Libraries make no garbage as they load, and searching them for it costs a fifth of the start.
+        gc.disable()
+        import_module("tillkeeper.desk")
+        gc.freeze()
+        gc.enable()
     from tillkeeper.desk import Desk
 
     return click.get_current_context().with_resource(Desk.open(workspace(), **options))
