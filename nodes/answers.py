@@ -15,6 +15,7 @@ from tillkeeper.tools.lookups import plain
 NEW_BUSINESS = (*KINDS, *LOOKUPS, "question", "human", "alarm")  # what is heard even in the middle of a question
 # Most of what follows a quote is about the quote, so a new request must be a plain one.
 SURE_BESIDE_A_QUOTE, SURE_AFTER_A_NO = 0.8, 0.9
+ASKS_FOR_NEWS = re.compile(r"\?|\b(?:what|when|where|which|why|how|tell|show|check|need|copy)\b", re.IGNORECASE)
 ORDINALS = {"first": 0, "1st": 0, "second": 1, "2nd": 1, "third": 2, "3rd": 2, "last": -1}
 
 
@@ -39,7 +40,7 @@ def read_answer(
         consent = draft.parts.classifier.consent(text, names, plan, plans, question.get("text", ""))
         if consent == "yes" and quote.status == "lowered" and quote_id != quote.quote_id:
             return Answer([], agenda)  # it was said before the amount was lowered, so the new quote is put again
-        return Answer(_after_quote(draft, quote, consent, reading), agenda)
+        return Answer(_after_quote(draft, quote, consent, reading, text), agenda)
     if question.get("kind") in (None, "confirm") or not agenda:
         return Answer(intents, agenda)
     waiting, rest = agenda[0], agenda[1:]
@@ -66,7 +67,7 @@ def _changes_the_subject(reading: Classification) -> bool:
     return any(intent in heard for intent in reading["intents"])
 
 
-def _after_quote(draft: Draft, quote: Proposal, consent: Consent, reading: Classification) -> list[str]:
+def _after_quote(draft: Draft, quote: Proposal, consent: Consent, reading: Classification, text: str) -> list[str]:
     """Note the consent, and return what else the message asks."""
     if consent != "hedge":
         draft.outgoing["consent"] = {"quote_id": quote.id, "agreed": consent == "yes"}
@@ -80,6 +81,8 @@ def _after_quote(draft: Draft, quote: Proposal, consent: Consent, reading: Class
         return [intent for intent in reading["intents"] if intent in ("human", "alarm")]
     # Wanting only the cancellation that a refund would have brought is a new request.
     restated -= {"cancel_subscription"} if request.kind == "refund_request" and consent == "no" else set()
+    if not (reading["ids"] or ASKS_FOR_NEWS.search(text)):
+        restated |= set(LOOKUPS)
     return [intent for intent in reading["intents"] if intent in NEW_BUSINESS and intent not in restated]
 
 

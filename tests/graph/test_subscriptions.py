@@ -1,3 +1,4 @@
+import pytest
 from company import WANTS_TO_CANCEL, account, refunds, said, say, subscription, ticket
 from langchain_core.messages import HumanMessage
 
@@ -90,12 +91,13 @@ def test_the_button_of_an_old_quote_does_not_confirm_a_newer_one(desk):
     assert (subscription(desk)["plan_id"], subscription(desk)["cancel_at_period_end"]) == ("team", "false")
 
 
-def test_a_vague_answer_to_a_quote_starts_no_other_business(desk, monkeypatch):
+@pytest.mark.parametrize(("answer", "confidence"), [("Hmm, where to begin", 0.7), ("It's in the post", 0.95)])
+def test_a_vague_answer_to_a_quote_starts_no_other_business(desk, monkeypatch, answer, confidence):
     desk.import_records(account())
     say(desk, WANTS_TO_CANCEL)
-    vague = desk.parts.classifier.read("Where is my parcel?") | {"confidence": 0.7}
+    vague = desk.parts.classifier.read("Where is my parcel?") | {"confidence": confidence}
     monkeypatch.setattr(desk.parts.classifier, "read", lambda *_: vague)
-    assert say(desk, "Hmm, where to begin")["question"]["kind"] == "confirm"
+    assert say(desk, answer)["question"]["kind"] == "confirm"
 
 
 def test_taking_back_a_cancellation_that_is_done_goes_to_a_person(desk):
