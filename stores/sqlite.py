@@ -13,7 +13,7 @@ import sqlite_utils
 from tillkeeper.domain.errors import StorageError
 from tillkeeper.stores.database import Database, Params, Release, Row
 
-BUSY_SECONDS = 90.0  # long enough to sit out the import of a million charges
+BUSY_SECONDS = 60.0  # long enough to sit out the import of a million charges
 LOCK_BITS = 12  # keys share 4,096 lock files of each kind, so that the folder stays small
 
 
