@@ -20,6 +20,16 @@ _FOCUS_SHARE = 0.65
 _PLAIN = 0.93  # the words alone settle a message from here
 _GRATEFUL = re.compile(r"\b(?:thank|grateful|appreciate)")
 _HINT_OF_TROUBLE = 0.1
+# The words of a request weigh more than the "not" before them. Where the model is torn, that "not" decides.
+_DOUBTED = 0.2
+_NEGATED = {
+    intent: re.compile(rf"(?:\bnot|n'?t) (?:(?:want|wish|need|mean|trying|asking)(?: you)? (?:to|for|a) )?(?:{verbs})")
+    for intent, verbs in (
+        ("cancel_subscription", "cancel|close"),
+        ("change_plan", "upgrade|downgrade|switch"),
+        ("refund_request", "refund"),
+    )
+}
 
 
 @dataclass(frozen=True)
@@ -46,6 +56,8 @@ def read(passages: Sequence[Passage], lessons: Lessons) -> Reading:
         confidence = pooled(scores, first) + (0 if second in intents.family(first) else pooled(scores, second))
         return Reading(list(asked), confidence, scores, asked)
     confidence = pooled(scores, first)
+    if first in _NEGATED and scores["no_request"] >= _DOUBTED and all(_NEGATED[first].search(p.text) for p in told):
+        return Reading(["no_request"], confidence, scores, {"no_request": told})
     if scores["alarm"] >= intents.ALARMING:
         return Reading(["alarm"], pooled(scores, "alarm"), scores, {"alarm": told})
     if first in intents.family(FILLER) and scores["unclear"] < _HINT_OF_TROUBLE and _only_thanks(passages):

@@ -111,3 +111,9 @@ def test_a_wish_to_cancel_and_be_refunded_is_quoted_as_both(desk):
     desk.import_records(account())
     question = say(desk, "Cancel our subscription and refund us, please.")["question"]
     assert [action["name"] for action in question["actions"]] == ["issue_refund", "cancel_subscription"]
+
+
+@pytest.mark.parametrize("text", ["I don't want to cancel my subscription.", "Please do not cancel my subscription"])
+def test_a_negated_request_is_not_quoted(desk, text):
+    desk.import_records(account())
+    assert (say(desk, text)["status"], desk.ledger.of_ticket("T-1")) == ("resolved", [])
