@@ -35,9 +35,8 @@ def read_answer(
     quote_id = detail.get("quote_id") or (None if detail.get("before_quote") else question.get("quote_id"))
     quote = draft.parts.gate.ledger.quoted(quote_id) if quote_id else None
     if quote and quote.ticket_id == draft.turn["ticket_id"]:
-        plan = next((action.terms["new_plan"] for action in quote.actions if action.plan_id), None)
         names = [action.name for action in quote.actions]
-        consent = draft.parts.classifier.consent(text, names, plan, plans, question.get("text", ""))
+        consent = draft.parts.classifier.consent(text, names, _quoted_plan(quote), plans, question.get("text", ""))
         if consent == "yes" and quote.status == "lowered" and quote_id != quote.quote_id:
             return Answer([], agenda)  # it was said before the amount was lowered, so the new quote is put again
         return Answer(_after_quote(draft, quote, consent, reading, text), agenda)
@@ -74,7 +73,7 @@ def _after_quote(draft: Draft, quote: Proposal, consent: Consent, reading: Class
     if consent == "yes":
         return []
     request = quote.decision.request
-    plan = next((action.terms["new_plan"] for action in quote.actions if action.plan_id), None)
+    plan = _quoted_plan(quote)
     differs = reading["plans"][:1] not in ([], [plan]) if plan else bool(set(reading["ids"]) - set(request.charge_ids))
     restated = set() if differs else {request.kind, *(action.name for action in quote.actions)}
     if reading["confidence"] < (SURE_AFTER_A_NO if consent == "no" else SURE_BESIDE_A_QUOTE):
@@ -84,6 +83,10 @@ def _after_quote(draft: Draft, quote: Proposal, consent: Consent, reading: Class
     if not (reading["ids"] or ASKS_FOR_NEWS.search(text)):
         restated |= set(LOOKUPS)
     return [intent for intent in reading["intents"] if intent in NEW_BUSINESS and intent not in restated]
+
+
+def _quoted_plan(quote: Proposal) -> str | None:
+    return next((action.terms["new_plan"] for action in quote.actions if action.plan_id), None)
 
 
 def _choice(text: str, options: list[dict[str, str]], reading: Classification) -> str | None:

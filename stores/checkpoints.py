@@ -1,6 +1,5 @@
 """A lean LangGraph checkpointer in the desk's own SQLite file: one compressed row a step, for sync and async runs."""
 
-import asyncio
 import builtins
 import zlib
 from collections.abc import AsyncIterator, Iterator, Sequence
@@ -9,7 +8,6 @@ from typing import Any
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import (
     WRITES_IDX_MAP,
-    BaseCheckpointSaver,
     ChannelVersions,
     Checkpoint,
     CheckpointMetadata,
@@ -19,9 +17,10 @@ from langgraph.checkpoint.base import (
 )
 
 from tillkeeper.stores.database import Database, Row
+from tillkeeper.stores.threaded_writes import ThreadedWrites
 
 
-class Checkpoints(BaseCheckpointSaver[int]):
+class Checkpoints(ThreadedWrites):
     def __init__(self, db: Database) -> None:
         super().__init__()
         self._db = db
@@ -98,23 +97,6 @@ class Checkpoints(BaseCheckpointSaver[int]):
     ) -> AsyncIterator[CheckpointTuple]:
         for saved in self.list(config, filter=filter, before=before, limit=limit):
             yield saved
-
-    async def aput(
-        self,
-        config: RunnableConfig,
-        checkpoint: Checkpoint,
-        metadata: CheckpointMetadata,
-        new_versions: ChannelVersions,
-    ) -> RunnableConfig:
-        return await asyncio.to_thread(self.put, config, checkpoint, metadata, new_versions)
-
-    async def aput_writes(
-        self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
-    ) -> None:
-        await asyncio.to_thread(self.put_writes, config, writes, task_id, task_path)
-
-    async def adelete_thread(self, thread_id: str) -> None:
-        await asyncio.to_thread(self.delete_thread, thread_id)
 
     def _saved(self, row: Row) -> CheckpointTuple:
         place = row["thread_id"], row["ns"]

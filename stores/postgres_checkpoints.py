@@ -1,20 +1,21 @@
 """LangGraph's PostgreSQL checkpointer, on the desk's own connections, for sync and async runs alike."""
 
 import asyncio
-from collections.abc import AsyncIterator, Generator, Iterator, Sequence
+from collections.abc import AsyncIterator, Generator, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any, cast
 
 from langchain_core.runnables import RunnableConfig
-from langgraph.checkpoint.base import ChannelVersions, Checkpoint, CheckpointMetadata, CheckpointTuple
+from langgraph.checkpoint.base import CheckpointTuple
 from langgraph.checkpoint.postgres import PostgresSaver
 from psycopg import Cursor
 from psycopg.rows import DictRow
 
 from tillkeeper.stores.postgres import PostgresDatabase
+from tillkeeper.stores.threaded_writes import ThreadedWrites
 
 
-class PostgresCheckpoints(PostgresSaver):
+class PostgresCheckpoints(ThreadedWrites, PostgresSaver):
     def __init__(self, db: PostgresDatabase) -> None:
         super().__init__(cast(Any, None))
         self._db = db
@@ -47,20 +48,3 @@ class PostgresCheckpoints(PostgresSaver):
     async def alist(self, config: RunnableConfig | None, **options: Any) -> AsyncIterator[CheckpointTuple]:
         for saved in await asyncio.to_thread(lambda: tuple(self.list(config, **options))):
             yield saved
-
-    async def aput(
-        self,
-        config: RunnableConfig,
-        checkpoint: Checkpoint,
-        metadata: CheckpointMetadata,
-        new_versions: ChannelVersions,
-    ) -> RunnableConfig:
-        return await asyncio.to_thread(self.put, config, checkpoint, metadata, new_versions)
-
-    async def aput_writes(
-        self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
-    ) -> None:
-        await asyncio.to_thread(self.put_writes, config, writes, task_id, task_path)
-
-    async def adelete_thread(self, thread_id: str) -> None:
-        await asyncio.to_thread(self.delete_thread, thread_id)
