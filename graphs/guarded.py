@@ -7,7 +7,7 @@ from contextvars import Context
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
-from langchain_core.runnables.config import ensure_config
+from langchain_core.runnables.config import ensure_config, merge_configs
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command
 
@@ -89,4 +89,5 @@ def _arguments(run: Run, runs: Runs, config: RunnableConfig | None, options: dic
     """Whatever the caller asks, each step is saved before the next begins."""
     if not run.shown:
         return {"config": runs.config, "durability": "sync"}
-    return options | {"config": config, "durability": "sync"}
+    # An async run would hand the checkpointer a numeric thread_id as it is, and PostgreSQL compares only text.
+    return options | {"config": merge_configs(config, runs.config), "durability": "sync"}
