@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TextIO
 
@@ -39,23 +39,28 @@ def major(minor: int, currency: str, sign: str = "") -> str:
 
 
 @contextmanager
-def new_file(path: Path | None) -> Iterator[TextIO | None]:
+def new_file(path: Path, *, for_spreadsheet: bool = True) -> Iterator[TextIO]:
     """Claimed before the work starts, and taken back if the work fails."""
-    if path is None:
-        yield None
-        return
     try:
-        file = path.open("x", encoding="utf-8-sig", newline="")
+        # A spreadsheet needs the byte order mark to read a CSV file as UTF-8.
+        file = path.open("x", encoding="utf-8-sig" if for_spreadsheet else "utf-8", newline="")
+        try:
+            with file:
+                yield file
+        except BaseException:
+            path.unlink()
+            raise
     except FileExistsError:
-        raise Conflict(f"{path} exists: remove it, or choose another name") from None
-    except OSError as error:
-        raise StorageError(f"{path}: {error.strerror}: choose another place") from None
-    try:
-        with file:
-            yield file
-    except BaseException:
-        path.unlink()
+        raise Conflict(f"{path} exists, and an export never overwrites: remove it, or choose another name") from None
+    except BrokenPipeError:  # the terminal's, when the report is piped to `head`
         raise
+    except OSError as error:
+        place = error.filename or path
+        raise StorageError(f"{place}: {error.strerror}: free some space, or choose another place") from error
+
+
+def optional_file(path: Path | None) -> AbstractContextManager[TextIO | None]:
+    return new_file(path) if path else nullcontext()
 
 
 def save_rows(file: TextIO | None, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:

@@ -1,15 +1,19 @@
-"""What the commands share: `--by`, and `--desk`, which may stand before or after a command's name."""
+"""What the commands share: `--by`, dates, and `--desk`, which may stand before or after a command's name."""
 
 import gc
 import sys
+from contextlib import closing
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 if TYPE_CHECKING:
     from tillkeeper.desk import Desk
+    from tillkeeper.stores.database import Database
+
+DAY = click.DateTime(["%Y-%m-%d"])
 
 
 def _remember(ctx: click.Context, _: click.Parameter, folder: Path | None) -> None:
@@ -33,7 +37,7 @@ def workspace() -> Path:
     return folder
 
 
-def open_desk(**options: Any) -> "Desk":
+def open_desk() -> "Desk":
     """The chosen workspace, open until the command ends."""
     if "tillkeeper.desk" not in sys.modules:
         # Libraries make no garbage as they load, and searching them for it costs a fifth of the start.
@@ -43,4 +47,15 @@ def open_desk(**options: Any) -> "Desk":
         gc.enable()
     from tillkeeper.desk import Desk
 
-    return click.get_current_context().with_resource(Desk.open(workspace(), **options))
+    return click.get_current_context().with_resource(Desk.open(workspace()))
+
+
+def open_database_alone() -> "Database":
+    """The chosen workspace's database, for what must work with no billing key, or while a policy is broken."""
+    from tillkeeper.databases import open_database
+    from tillkeeper.settings import read_settings
+    from tillkeeper.stores.schema import migrate
+
+    db = open_database(workspace(), read_settings(workspace()).database)
+    migrate(click.get_current_context().with_resource(closing(db)))
+    return db

@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tillkeeper import Desk
-from tillkeeper.apps.backtest.draft import read_handbook
 from tillkeeper.apps.evaluation import read_scenarios, replay, run_scenarios
 from tillkeeper.apps.evaluation.past_tickets import PastTicket
 from tillkeeper.domain.checks.handbook import check
 from tillkeeper.domain.rulebook import Rulebook
+from tillkeeper.handbook import read_handbook
 from tillkeeper.samples import sample_records
 
 MESSAGES = ("I was charged twice", "I would like a refund", "Please cancel my plan", "Which cards do you accept?")

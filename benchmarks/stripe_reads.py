@@ -12,7 +12,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from fake_stripe import FakeStripe
 
-from tillkeeper.testing import NOW, sample_records
+from tillkeeper.testing import NOW, contract_records
 
 DELAY = float(sys.argv[1] if len(sys.argv) > 1 else 100) / 1000
 
@@ -25,7 +25,7 @@ class DistantStripe(FakeStripe):
 
 for payments in (4, 100, 1000):
     with DistantStripe(lambda: NOW) as stripe:
-        billing = stripe.load(sample_records()).billing()
+        billing = stripe.load(contract_records()).billing()
         for _ in range(payments - 4):
             invoice = stripe.add_invoice(None, "cus_ada", "sub_ada", 6000, "usd", [])
             stripe.add_charge(None, "cus_ada", invoice["id"], 6000, "usd")

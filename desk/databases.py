@@ -36,7 +36,7 @@ def open_database(folder: Path, url: str | None) -> Database:
 
 def open_postgres(url: str) -> Database:
     if not all(find_spec(name) for name in ("psycopg", "psycopg_pool", "procrastinate")):
-        raise InvalidInput("database is set, which needs the postgres extra: pip install 'tillkeeper[postgres]'")
+        raise InvalidInput('PostgreSQL needs its extra: run pip install ".[postgres]" in the clone')
     from tillkeeper.stores.postgres import PostgresDatabase
 
     return PostgresDatabase(url)

@@ -15,12 +15,12 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 
 from tillkeeper.domain.errors import InvalidInput, NotFound, StorageError, TillkeeperError
 from tillkeeper.domain.proposals import OPEN
+from tillkeeper.domain.staff import staff_name
 from tillkeeper.domain.time import stamp
 from tillkeeper.graphs.door import check_id
 from tillkeeper.graphs.guarded import TicketGraph
 from tillkeeper.stores.memory import erasure
 from tillkeeper.stores.sqlite import SqliteDatabase
-from tillkeeper.tools.verdicts import staff_name
 from tillkeeper.unteaching import unteach
 from tillkeeper.workspace import DATABASE
 

@@ -13,13 +13,13 @@ from tillkeeper.domain.errors import Conflict, InvalidInput, NotFound
 from tillkeeper.domain.messages import clean_message
 from tillkeeper.domain.proposals import Proposal
 from tillkeeper.domain.rules import GIVES_MONEY
+from tillkeeper.domain.staff import staff_name
 from tillkeeper.graphs.door import check_id
 from tillkeeper.graphs.guarded import TicketGraph
 from tillkeeper.graphs.runs import WAKE
 from tillkeeper.stores.handoffs import Handoff
 from tillkeeper.tools.exceptions import exception
 from tillkeeper.tools.handoff import hand_off
-from tillkeeper.tools.verdicts import staff_name
 
 Output = dict[str, Any]  # the graph's output for the ticket
 

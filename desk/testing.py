@@ -71,7 +71,7 @@ IMPOSSIBLE = (
 )
 
 
-def sample_records() -> Tables:
+def contract_records() -> Tables:
     """Rows of strings, as `desk.import_records` takes them."""
     cells = {name: [line.split(",") for line in text.split()] for name, text in TABLES.items()}
     return {name: [dict(zip(head, row, strict=True)) for row in rows] for name, (head, *rows) in cells.items()}
@@ -106,7 +106,7 @@ class BillingContract:
 
     @pytest.fixture
     def records(self) -> Tables:
-        return sample_records()
+        return contract_records()
 
     def test_it_has_the_whole_protocol(self, billing: Billing) -> None:
         assert isinstance(billing, Billing)

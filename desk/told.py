@@ -16,7 +16,7 @@ def public_message(message: Message) -> dict[str, Any]:
     return shown | {"citations": message.detail.get("citations", [])}
 
 
-def standing(tickets: Tickets, ticket_id: str, reply: Message | None) -> dict[str, Any]:
+def public_state(tickets: Tickets, ticket_id: str, reply: Message | None) -> dict[str, Any]:
     """A reply and the ticket's present state. An open question goes only with the reply that asks it."""
     ticket = tickets.get(ticket_id)
     said = [message.id for message in tickets.messages(ticket_id, last=RECENT) if message.role != "customer"]

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from tillkeeper.domain.errors import InvalidInput
 from tillkeeper.stores.outbox import Event
-from tillkeeper.told import standing
+from tillkeeper.told import public_state
 from tillkeeper.tools.gate import Gate
 
 if TYPE_CHECKING:
@@ -99,7 +99,7 @@ class Webhook:
             if (reply := tickets.message(ticket.id, event.data["message_id"])) is None:
                 return None
             asked = tickets.message(ticket.id, reply.id.removeprefix("re:")) if reply.role == "desk" else None
-            return standing(tickets, ticket.id, reply) | {"in_reply_to": asked and asked.id}
+            return public_state(tickets, ticket.id, reply) | {"in_reply_to": asked and asked.id}
         data = {"ticket_id": ticket.id, "customer_id": ticket.customer_id, **event.data}
         if proposal := self._gate.ledger.get(event.data.get("approval_id", "")):
             moot = event.kind == "approval_lapsing" and proposal.status != "pending"

@@ -8,8 +8,10 @@ from functools import cache
 from typing import Any, TextIO
 
 from tillkeeper.domain.errors import InvalidInput, NotFound
+from tillkeeper.domain.time import now
 from tillkeeper.stores.audit_rows import AuditEvent, AuditRecord, records_of
 from tillkeeper.stores.database import Database, Row, marks
+from tillkeeper.stores.ledger import Ledger
 from tillkeeper.stores.spreadsheet import write_csv
 
 PAGE = 500
@@ -42,7 +44,7 @@ class Audit:
 
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._wording = cache(self._read_wording)
+        self._wording = cache(Ledger(db, now).wording)  # only read, so the clock is never asked
 
     def get(self, any_id: str) -> list[AuditRecord]:
         """The record of one action, or those of all the actions of a proposal or an approval."""
@@ -85,9 +87,6 @@ class Audit:
             history[row["proposal_id"]].append(_event(row))
         for row in decisions:
             yield from records_of(row, history[row["id"]], self._wording)
-
-    def _read_wording(self, digest: str) -> str:
-        return str(self._db.query("SELECT wording FROM wordings WHERE digest = ?", [digest])[0]["wording"])
 
 
 def _event(row: Row) -> AuditEvent:

@@ -7,12 +7,12 @@ from hashlib import sha256
 from typing import Literal, get_args
 
 from tillkeeper.domain.errors import Conflict, InvalidInput, NotFound, did_you_mean
+from tillkeeper.domain.staff import MAX_PART, staff_name
 from tillkeeper.domain.time import Clock, stamp
 from tillkeeper.stores.database import Database
 
 Role = Literal["integration", "reviewer"]
 SIGN_IN_LASTS = timedelta(hours=12)
-MAX_NAME = 80
 RESERVED = ("desk", "customer", "model", "*")  # these mean something else in the audit or in reviewer_limits
 COLUMNS = "name, role, created_at, revoked_at"
 
@@ -31,9 +31,9 @@ class Credentials:
 
     def add(self, name: str, role: Role) -> str:
         """Returns the secret, which cannot be shown again."""
-        name = " ".join(name.split())
-        if not name or len(name) > MAX_NAME or not name.isprintable() or name.casefold() in RESERVED:
-            raise InvalidInput(f"a name is printable text of 1 to {MAX_NAME} characters, other than {RESERVED}")
+        name = staff_name(" ".join(name.split()), "name", MAX_PART)
+        if name.casefold() in RESERVED:
+            raise InvalidInput(f'"{name}" has a meaning of its own here: choose a name other than {RESERVED}')
         if role not in get_args(Role):
             raise InvalidInput(f'the role is "integration" or "reviewer", not "{role}"')
         secret = f"tk_{secrets.token_urlsafe(32)}"

@@ -11,9 +11,10 @@ from tillkeeper.domain.records import ENDED, Account, Customer, Plan, Subscripti
 from tillkeeper.domain.time import Clock, stamp
 from tillkeeper.stores import record_rows as typed
 from tillkeeper.stores.database import Database, Row, marks, to_json
+from tillkeeper.stores.records.columns import DATED_BY
 
 RECORDS_LOCK = "records"  # an action and an import each read rows and then write them, so they take turns
-DATED_BY = {"charges": "created_at", "invoices": "issued_at", "orders": "placed_at"}
+SHORTENED = ("charges", "invoices", "orders")  # a short read takes only the latest of these, and every refund
 
 
 class EmbeddedBilling:
@@ -26,14 +27,14 @@ class EmbeddedBilling:
         customer = self._db.one("SELECT * FROM customers WHERE id = ?", [customer_id])
         if customer is None:
             return None
-        rows = {table: self._latest(table, customer_id, recent) for table in DATED_BY}
+        rows = {table: self._latest(table, customer_id, recent) for table in SHORTENED}
         complete = recent is None or all(len(found) < recent for found in rows.values())
         if not complete:
             self._add_related(rows, customer_id, include)
         plans = {row["id"]: typed.plan(row) for row in self._db.query("SELECT * FROM plans ORDER BY id")}
         subscriptions = self._db.query("SELECT * FROM subscriptions WHERE customer_id = ? ORDER BY id", [customer_id])
         refunds = self._db.query("SELECT * FROM refunds WHERE customer_id = ? ORDER BY created_at, id", [customer_id])
-        ordered = {t: sorted(rows[t].values(), key=lambda row: (row[DATED_BY[t]], row["id"])) for t in DATED_BY}
+        ordered = {t: sorted(rows[t].values(), key=lambda row: (row[DATED_BY[t]], row["id"])) for t in SHORTENED}
         return Account(
             customer=typed.customer(customer),
             plans=list(plans.values()),
@@ -137,7 +138,7 @@ class EmbeddedBilling:
                 found = self._db.query(f"SELECT * FROM {table} WHERE {column} IN ({marks(values)})", list(values))
                 rows[table] |= {row["id"]: row for row in found if row["customer_id"] == customer_id}
 
-        for table in DATED_BY:
+        for table in SHORTENED:
             add(table, "id", set(include) - rows[table].keys())
         invoice_ids = {row["invoice_id"] for row in rows["charges"].values()} - {""} | rows["invoices"].keys()
         add("invoices", "id", invoice_ids - rows["invoices"].keys())

@@ -1,5 +1,6 @@
 """The one switch that stops all automatic actions, in every process at once."""
 
+from tillkeeper.domain.staff import staff_name
 from tillkeeper.domain.time import Clock, stamp
 from tillkeeper.stores.database import Database
 from tillkeeper.stores.ledger import Ledger
@@ -15,11 +16,13 @@ class Switch:
 
     def stop(self, by: str) -> None:
         """From now on, a person approves every action."""
+        by = staff_name(by)
         with self._db.transaction(lock="switch", durable=True):
             if self._db.insert("switches", {"name": "stop", "set_by": by, "set_at": stamp(self._clock())}):
                 self._ledger.audit("", "automation_stopped", by)
 
     def start(self, by: str) -> None:
+        by = staff_name(by)
         with self._db.transaction(lock="switch", durable=True):
             if self._db.execute("DELETE FROM switches WHERE name = 'stop'"):
                 self._ledger.audit("", "automation_started", by)

@@ -19,6 +19,7 @@ JSON_LINES = (".jsonl", ".ndjson", ".json")
 SUFFIXES = (".csv", ".tsv", *WORKBOOKS, *JSON_LINES)
 SEPARATORS = ",;\t|"
 HEAD = 50  # rows in which the header is looked for
+LONGEST_CELL = 10_000_000  # characters: far more than any e-mail thread, yet an unclosed quotation cannot fill memory
 
 Grid = Iterator[tuple[int, list[str]]]
 
@@ -36,6 +37,7 @@ def read_tables(path: Path | str, known: Iterable[str] = (), *, encoding: str = 
         columns = tuple(dict.fromkeys(column for _, row in islice(rows(), HEAD) for column in row))
         tables = [Table(str(path), (path.stem,), columns, rows)] if columns else []
     else:
+        csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))  # the whole process shares it
         with _open(path, encoding) as file:
             head = list(islice(file, HEAD))
         separator = max(SEPARATORS, key=lambda separator: _best_header(head, separator, names))
@@ -80,7 +82,8 @@ def _lines(path: Path, encoding: str, separator: str) -> Grid:
                 plain = (whole := "".join(row)).isascii() and "'" not in whole
                 yield number, list(map(str.strip, row)) if plain else [cell(unguarded(text)) for text in row]
         except csv.Error as error:
-            raise InvalidInput(f"{path}, row {number + 1}: {error}: check the quotation marks in that row") from None
+            way_out = "shorten that cell, or " * ("field limit" in str(error)) + "check the quotation marks in that row"
+            raise InvalidInput(f"{path}, row {number + 1}: {error}: {way_out}") from None
         if 1 < len(row) < width and not last.endswith(("\n", "\r")):
             raise InvalidInput(f"{path}, row {number}: the file ends in the middle of a row: export it again")
 

@@ -4,9 +4,9 @@ import shutil
 
 from click.testing import CliRunner
 
-from tillkeeper.apps.backtest.draft import read_handbook
 from tillkeeper.apps.cli import main
 from tillkeeper.domain.rulebook import Rulebook
+from tillkeeper.handbook import read_handbook
 
 REFUND = {
     "request.kind": "refund_request",

@@ -1,25 +1,11 @@
-"""Reads a draft of the policies folder."""
+"""The day by which a draft of the policies is judged, and the draft as it stands on that day."""
 
 from dataclasses import replace
 from datetime import date
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from tillkeeper.domain.checks.versions import DAY
 from tillkeeper.domain.documents import Handbook
-from tillkeeper.domain.errors import NotFound
 from tillkeeper.domain.rulebook import Rulebook
-from tillkeeper.settings import FILE
-from tillkeeper.stores.policies.shelf import Shelf
-
-
-def read_handbook(folder: Path) -> Handbook:
-    """A policies folder, or that of a workspace. Nothing is written beside it."""
-    folder = folder / "policies" if (folder / FILE).exists() else folder
-    if not folder.is_dir():
-        raise NotFound(f"{folder} is not a folder: copy the workspace's policies folder, and edit the copy")
-    with TemporaryDirectory() as cache:
-        return Shelf(folder.resolve(), Path(cache)).current()
 
 
 def coming_start(handbook: Handbook, present: Rulebook, today: date) -> date | None:

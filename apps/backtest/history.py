@@ -40,7 +40,7 @@ def cases(db: Database, since: date | None = None) -> Iterator[Case]:
 
 def _rechecked(db: Database, ids: Sequence[str]) -> dict[str, str]:
     sql = f"SELECT proposal_id, detail FROM audit WHERE proposal_id IN ({marks(ids)}) AND event = 'rechecked'"
-    return {row["proposal_id"]: row["detail"] for row in db.query(f"{sql} ORDER BY seq DESC", ids)}
+    return {row["proposal_id"]: row["detail"] for row in db.query(f"{sql} ORDER BY seq", ids)}  # the last wins
 
 
 def _cuts(db: Database, ids: Sequence[str]) -> dict[str, dict[Target, int]]:

@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tillkeeper.apps.backtest.draft import as_it_stands, coming_start, read_handbook
+from tillkeeper.apps.backtest.draft import as_it_stands, coming_start
 from tillkeeper.apps.backtest.history import Case, cases
 from tillkeeper.apps.backtest.purse import Line, Purse
 from tillkeeper.apps.backtest.report import Backtest, Flip, MoneyLine
@@ -16,6 +16,7 @@ from tillkeeper.domain.facts import shown
 from tillkeeper.domain.requests import EXCEPTION
 from tillkeeper.domain.rulebook import Rulebook
 from tillkeeper.domain.time import day
+from tillkeeper.handbook import read_handbook
 
 if TYPE_CHECKING:
     from tillkeeper.desk import Desk

@@ -3,22 +3,18 @@
 import io
 import json
 import sys
-from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from tillkeeper.apps.columns import new_file
 from tillkeeper.apps.console import show
-from tillkeeper.apps.options import desk_option, workspace
-from tillkeeper.domain.errors import Conflict, StorageError
+from tillkeeper.apps.options import DAY, desk_option, open_database_alone
 
 if TYPE_CHECKING:
-    from tillkeeper.stores.audit import Audit
     from tillkeeper.stores.audit_rows import AuditRecord
-
-DAY = click.DateTime(["%Y-%m-%d"])
 
 
 @click.command()
@@ -33,46 +29,26 @@ DAY = click.DateTime(["%Y-%m-%d"])
 @click.option("--output", "-o", type=click.Path(dir_okay=False, path_type=Path), help="A new file to write.")
 def audit(any_id: str | None, format: str | None, output: Path | None, **options: Any) -> None:
     """Explain one action, proposal or approval. With no ID, export the audit."""
-    from tillkeeper.databases import open_database
-    from tillkeeper.settings import read_settings
     from tillkeeper.stores.audit import Audit
-    from tillkeeper.stores.schema import migrate
 
     if any_id and (format or output or any(options.values())):
         raise click.UsageError("an ID is shown by itself: leave it out to export or to filter")
     options = {name: value.date() if isinstance(value, datetime) else value for name, value in options.items()}
-    # The database alone: an auditor needs no billing key, and a broken policy must not hide the past.
-    with closing(open_database(workspace(), read_settings(workspace()).database)) as db:
-        migrate(db)
-        if any_id:
-            for record in Audit(db).get(any_id):
-                _explain(record)
-        elif output:
-            rows = _write(Audit(db), output, format or ("jsonl" if output.suffix == ".jsonl" else "csv"), options)
-            click.echo(f"{output}: {rows:,} {'row' if rows == 1 else 'rows'}")
-        else:
-            stream = io.TextIOWrapper(sys.stdout.buffer, "utf-8", newline="")
-            try:
-                Audit(db).export(stream, format or "csv", **options)
-            finally:
-                stream.detach()
-
-
-def _write(trail: "Audit", path: Path, format: str, options: dict[str, Any]) -> int:
-    """A spreadsheet needs the byte order mark to read a CSV file as UTF-8. A failed export leaves no file."""
-    try:
-        with path.open("x", encoding="utf-8-sig" if format == "csv" else "utf-8", newline="") as file:
-            try:
-                rows = trail.export(file, format, **options)
-                file.flush()
-            except BaseException:
-                path.unlink()
-                raise
-    except FileExistsError:
-        raise Conflict(f"{path} exists, and an export never overwrites: choose another name") from None
-    except OSError as error:
-        raise StorageError(f"{path}: {error.strerror}: free some space, or choose another place") from error
-    return rows
+    trail = Audit(open_database_alone())
+    if any_id:
+        for record in trail.get(any_id):
+            _explain(record)
+    elif output:
+        format = format or ("jsonl" if output.suffix == ".jsonl" else "csv")
+        with new_file(output, for_spreadsheet=format == "csv") as file:
+            rows = trail.export(file, format, **options)
+        click.echo(f"{output}: {rows:,} {'row' if rows == 1 else 'rows'}")
+    else:
+        stream = io.TextIOWrapper(sys.stdout.buffer, "utf-8", newline="")
+        try:
+            trail.export(stream, format or "csv", **options)
+        finally:
+            stream.detach()
 
 
 def _explain(record: "AuditRecord") -> None:

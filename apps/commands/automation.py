@@ -1,8 +1,13 @@
 """`tillkeeper automation`: the switch that stops all automatic actions."""
 
+from typing import TYPE_CHECKING
+
 import click
 
-from tillkeeper.apps.options import by_option, desk_option, open_desk
+from tillkeeper.apps.options import by_option, desk_option, open_database_alone
+
+if TYPE_CHECKING:
+    from tillkeeper.stores.switch import Switch
 
 
 @click.group(invoke_without_command=True)
@@ -11,7 +16,7 @@ from tillkeeper.apps.options import by_option, desk_option, open_desk
 def automation(ctx: click.Context) -> None:
     """Show, stop or start automatic actions, in every process at once."""
     if not ctx.invoked_subcommand:
-        _say(stopped=open_desk().automation.stopped)
+        _say(stopped=_switch().stopped)
 
 
 @automation.command()
@@ -19,7 +24,7 @@ def automation(ctx: click.Context) -> None:
 @by_option
 def stop(by: str) -> None:
     """From now on, a person approves every action."""
-    open_desk().automation.stop(by)
+    _switch().stop(by)
     _say(stopped=True)
 
 
@@ -28,8 +33,17 @@ def stop(by: str) -> None:
 @by_option
 def start(by: str) -> None:
     """Let the rules act by themselves again."""
-    open_desk().automation.start(by)
+    _switch().start(by)
     _say(stopped=False)
+
+
+def _switch() -> "Switch":
+    from tillkeeper.domain.time import now
+    from tillkeeper.stores.ledger import Ledger
+    from tillkeeper.stores.switch import Switch
+
+    db = open_database_alone()
+    return Switch(db, now, Ledger(db, now))
 
 
 def _say(*, stopped: bool) -> None:

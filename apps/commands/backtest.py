@@ -7,13 +7,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tillkeeper.apps.columns import echo_columns, major, new_file, one_line, save_rows
-from tillkeeper.apps.options import desk_option, open_desk
+from tillkeeper.apps.columns import echo_columns, major, one_line, optional_file, save_rows
+from tillkeeper.apps.options import DAY, desk_option, open_desk
 
 if TYPE_CHECKING:
     from tillkeeper.apps.backtest import Backtest
-
-DAY = click.DateTime(["%Y-%m-%d"])
 
 
 @click.command("backtest")
@@ -28,7 +26,7 @@ def backtest_draft(draft: Path, since: datetime | None, as_of: datetime | None, 
     from tillkeeper.apps.backtest import backtest
     from tillkeeper.apps.backtest.report import COLUMNS
 
-    with new_file(out) as file:
+    with optional_file(out) as file:
         report = backtest(
             open_desk(), draft, since=since.date() if since else None, as_of=as_of.date() if as_of else None
         )

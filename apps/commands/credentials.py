@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tillkeeper.apps.options import desk_option, open_desk
+from tillkeeper.apps.options import desk_option, open_database_alone
 
 if TYPE_CHECKING:
     from tillkeeper.stores.credentials import Credentials
@@ -54,7 +54,7 @@ def revoke_credential(name: str) -> None:
 
 
 def _store() -> "Credentials":
+    from tillkeeper.domain.time import now
     from tillkeeper.stores.credentials import Credentials
 
-    desk = open_desk()
-    return Credentials(desk.db, desk.clock)
+    return Credentials(open_database_alone(), now)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tillkeeper.apps.columns import echo_columns, major, new_file, one_line, save_rows
+from tillkeeper.apps.columns import echo_columns, major, one_line, optional_file, save_rows
 from tillkeeper.apps.options import desk_option, open_desk, workspace
 
 if TYPE_CHECKING:
@@ -42,9 +42,9 @@ def evaluate(paths: tuple[Path, ...], repeats: int, at_least: float, out: Path |
 
 def _run(paths: tuple[Path, ...], repeats: int, out: Path | None) -> "Results":
     from tillkeeper.apps.evaluation import read_scenarios, run_scenarios
-    from tillkeeper.apps.evaluation.stand_in import costs_in_words
+    from tillkeeper.apps.evaluation.costs import costs_in_words
 
-    with new_file(out) as file:
+    with optional_file(out) as file:
         results = run_scenarios(open_desk(), read_scenarios(paths or [workspace() / "scenarios"]), repeats)
         for result in results:
             failed = next((run for run in result.runs if run.misses), None)
@@ -71,7 +71,7 @@ def _replay(paths: list[Path], out: Path | None, spelling: dict[str, Any]) -> No
     from tillkeeper.apps.evaluation import read_tickets, replay
     from tillkeeper.apps.evaluation.replaying import COLUMNS
 
-    with new_file(out) as file:
+    with optional_file(out) as file:
         tickets = [ticket for path in paths for ticket in read_tickets(path, **spelling)]
         report = replay(open_desk(), tqdm(tickets, unit=" tickets", delay=1, leave=False, disable=None))
         _echo_replay(report)
@@ -81,8 +81,8 @@ def _replay(paths: list[Path], out: Path | None, spelling: dict[str, Any]) -> No
 
 
 def _echo_replay(report: "Replay") -> None:
+    from tillkeeper.apps.evaluation.costs import costs_in_words
     from tillkeeper.apps.evaluation.replaying import OUTCOMES
-    from tillkeeper.apps.evaluation.stand_in import costs_in_words
 
     def counted(title: str, counts: Counter[str]) -> None:
         rows = ((f"{n:,}", f"{n / len(report):.0%}", name) for name, n in counts.most_common(10))

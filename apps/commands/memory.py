@@ -7,9 +7,7 @@ from datetime import datetime
 import click
 
 from tillkeeper.apps.console import printable
-from tillkeeper.apps.options import by_option, desk_option, open_desk
-
-DAY = click.DateTime(["%Y-%m-%d"])
+from tillkeeper.apps.options import DAY, by_option, desk_option, open_desk
 
 
 @click.group()

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from tillkeeper.apps.console import printable
-from tillkeeper.apps.options import desk_option, open_desk, workspace
+from tillkeeper.apps.options import DAY, desk_option, open_desk, workspace
 
 REQUESTS = ("refund_request", "duplicate_charge", "charged_after_cancel", "credit_request")
 
@@ -23,10 +23,10 @@ def policy() -> None:
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
 def check_policy(folder: Path | None, strict: bool) -> None:
     """Find faults in the workspace's policies, or in a draft folder. Exits with 1 if there is an error."""
-    from tillkeeper.apps.backtest.draft import read_handbook
     from tillkeeper.domain.checks.handbook import check
     from tillkeeper.domain.requests import KINDS
     from tillkeeper.domain.rulebook import Rulebook
+    from tillkeeper.handbook import read_handbook
     from tillkeeper.own_tools import own_tools
     from tillkeeper.settings import FILE, Settings, read_settings
     from tillkeeper.tools.own_writes import action_kind
@@ -52,7 +52,7 @@ def check_policy(folder: Path | None, strict: bool) -> None:
 @click.argument("charge")
 @click.option("--customer", metavar="ID", help="The charge's customer: needed unless the records are imported.")
 @click.option("--request", "kind", type=click.Choice(REQUESTS), default=REQUESTS[0], show_default=True)
-@click.option("--on", type=click.DateTime(["%Y-%m-%d"]), metavar="DATE", help="The day of asking (default: today).")
+@click.option("--on", type=DAY, metavar="DATE", help="The day of asking (default: today).")
 @click.option("--email", metavar="ADDRESS", help="The requester's address.")
 @click.option("--role", metavar="ROLE", help="The requester's role.")
 def explain_charge(charge: str, customer: str | None, kind: str, on: datetime | None, **requester: str | None) -> None:

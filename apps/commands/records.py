@@ -19,18 +19,17 @@ from tillkeeper.apps.options import desk_option, open_desk
 @click.option("--newer", is_flag=True, help="The files are later than every change so far: take them as they are.")
 def import_records(files: tuple[Path, ...], **options: Any) -> None:
     """Import records from CSV, Excel or JSON Lines files, or a folder of them: all or nothing."""
+    from tillkeeper.importing import import_options
     from tillkeeper.stores.records.importing import import_files
     from tillkeeper.stores.records.lacking import lacking
 
     desk = open_desk()
-    needed, sandbox = desk.policy.facts_needed(), desk.settings.billing == "sandbox"
-    options["facts"] = desk.policy.rulebook.declared
-    report = import_files(desk.records_database(), files, sandbox=sandbox, progress=True, **options)
+    report = import_files(desk.records_database(), files, progress=True, **import_options(desk.parts), **options)
     for table, counts in report.tables.items():
         click.echo(f"{table}: {counts.added:,} added, {counts.updated:,} updated, {counts.unchanged:,} unchanged")
     for note in report.notes:
         click.echo(note)
-    if lacks := lacking(desk.db, needed):
+    if lacks := lacking(desk.db, desk.policy.facts_needed()):
         click.echo("\nThe rules need facts that the records lack. A ticket that depends on one goes to a person.")
         for lack in lacks:
             click.echo(f"  {lack}")

@@ -5,7 +5,7 @@ import secrets
 
 import click
 
-from tillkeeper.apps.options import desk_option, open_desk
+from tillkeeper.apps.options import desk_option, open_database_alone, open_desk
 
 
 @click.group()
@@ -24,7 +24,10 @@ def make_secret() -> None:
 @desk_option
 def list_events() -> None:
     """List the oldest hundred events that have not arrived."""
-    events = open_desk().parts.gate.outbox.undelivered()
+    from tillkeeper.domain.time import now
+    from tillkeeper.stores.outbox import Outbox
+
+    events = Outbox(open_database_alone(), now, enabled=False).undelivered()
     for event in events:
         tried = f"  tried {event.attempts} times: {event.error}" if event.attempts else ""
         click.echo(f"{event.at[:19]}  {event.status:7}  {event.kind:18}  {event.ticket_id}{tried}")

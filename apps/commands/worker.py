@@ -57,11 +57,11 @@ def publish(by: str | None) -> None:
     """Make this folder's rules and controls the ones that every worker must have."""
     from getpass import getuser
 
-    from tillkeeper.tools.verdicts import staff_name
+    from tillkeeper.domain.staff import staff_name
 
     desk, publications = _on_postgres()
     handbook = desk.policy.rulebook.handbook
-    changed = publications.publish(handbook, staff_name(by or getuser()))
+    changed = publications.publish(handbook, staff_name(getuser() if by is None else by))
     click.echo(f"Policy {publications.digest(handbook)} is {'now' if changed else 'already'} in force.")
 
 

@@ -1,14 +1,14 @@
 """Reads a help desk's export of past tickets."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, time
 from email.utils import parseaddr
 from functools import cache
 from pathlib import Path
 
 from tillkeeper.domain.errors import InvalidInput
-from tillkeeper.stores.records.times import read_time, shown_order, zone_named
+from tillkeeper.stores.records.times import is_written_as_midnight, read_time, shown_order, zone_named
 from tillkeeper.stores.table_files import read_tables
 from tillkeeper.stores.tables import Table, fold
 
@@ -49,12 +49,7 @@ def read_tickets(
     first: dict[tuple[str, str], PastTicket] = {}
     for ticket in sorted(tickets, key=lambda ticket: ticket.at or datetime.max.replace(tzinfo=UTC)):
         first.setdefault((ticket.id, ticket.customer), ticket)
-    return _with_clock_times(list(first.values()))
-
-
-def _with_clock_times(tickets: Sequence[PastTicket]) -> list[PastTicket]:
-    """Midnight, to the second, is how a bare date is read."""
-    return [replace(t, day_only=True) if t.at and not (t.at.hour or t.at.minute or t.at.second) else t for t in tickets]
+    return list(first.values())
 
 
 def _columns(table: Table) -> dict[str, str]:
@@ -77,7 +72,9 @@ def _tickets(table: Table, dates: str | None, timezone: str) -> Iterator[PastTic
             at = datetime.fromisoformat(read_time(cells["date"], zone, order)) if cells["date"] else None
         except InvalidInput as error:
             raise InvalidInput(f'{table.label}, row {number}, column "{columns["date"]}": {error}') from None
+        # A bare date is read as midnight UTC, and many exports write one that way. 20:00 in New York is not one.
+        day_only = at is not None and at.time() == time.min and is_written_as_midnight(cells["date"], order)
         subject = "" if cells["subject"] in cells["message"] else cells["subject"]
         text = "\n\n".join(filter(None, [subject, cells["message"]]))
         name = cells["id"] or f"{table.names[0]} row {number}"
-        yield PastTicket(name, text, cells["customer"], parseaddr(cells["email"])[1], cells["role"], at)
+        yield PastTicket(name, text, cells["customer"], parseaddr(cells["email"])[1], cells["role"], at, day_only)

@@ -6,9 +6,10 @@ from datetime import UTC, datetime, time
 from math import comb
 from typing import Any, cast
 
+from tillkeeper.apps.evaluation.costs import Cost
 from tillkeeper.apps.evaluation.expectations import Observed, misses
 from tillkeeper.apps.evaluation.scenarios import Expectation, Scenario, Turn
-from tillkeeper.apps.evaluation.stand_in import Cost, StandIn, stand_in
+from tillkeeper.apps.evaluation.stand_in import StandIn, stand_in
 from tillkeeper.apps.evaluation.subscribers import CUSTOMER, records_of
 from tillkeeper.desk import Desk
 from tillkeeper.domain.errors import InvalidInput, did_you_mean

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import Any
 
+from tillkeeper.apps.evaluation.costs import Cost
 from tillkeeper.apps.evaluation.past_tickets import PastTicket
 from tillkeeper.apps.evaluation.rewinding import PretendBilling, Rewind
-from tillkeeper.apps.evaluation.stand_in import Cost, StandIn, stand_in
+from tillkeeper.apps.evaluation.stand_in import StandIn, stand_in
 from tillkeeper.desk import Desk
 from tillkeeper.domain.billing import Action
 from tillkeeper.domain.errors import InvalidInput
@@ -35,7 +36,6 @@ class Replayed:
     customer_id: str | None = None
     intents: Sequence[str] = ()
     actions: Sequence[Action] = ()  # done, or sent for approval
-    cause: str = ""  # of a hand-off
     why: str = ""
     cites: Sequence[str] = ()
     replies: Sequence[str] = ()
@@ -116,7 +116,6 @@ def _play(copy: StandIn, ticket: PastTicket, customer_id: str | None) -> Replaye
         customer_id,
         intents=outs[0]["classification"]["intents"],
         actions=[action for p in proposals if p.status in ("done", "pending") for action in p.actions],
-        cause=handoff.cause if handoff else "",
         why=handoff.reason if handoff else " ".join(reasons),
         cites=list(dict.fromkeys(citation["section"] for out in outs for citation in out["citations"])),
         replies=[out["messages"][-1].text for out in outs],

@@ -7,6 +7,6 @@ try:
     from tillkeeper.apps.server.running import serve
     from tillkeeper.apps.server.service import Post
 except ModuleNotFoundError as error:
-    raise TillkeeperError(f'the server needs {error.name}: install the extra, `pip install ".[serve]"`') from error
+    raise TillkeeperError(f'the server needs {error.name}: run pip install ".[serve]" in the clone') from error
 
 __all__ = ["Post", "create_app", "serve"]

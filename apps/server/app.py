@@ -49,8 +49,8 @@ def create_app(
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with closing(service.rehearsal):
-            async with repeating([*jobs, (service.rehearsal.close_if_idle, 60)]):
+        with closing(service.rehearsals):
+            async with repeating([*jobs, (service.rehearsals.close_idle, 60)]):
                 yield
 
     app = FastAPI(

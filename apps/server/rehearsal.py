@@ -3,26 +3,22 @@
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from datetime import datetime
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
+from tillkeeper.apps.throwaway import throwaway_desk
 from tillkeeper.desk import Desk
-from tillkeeper.domain.money import to_major
-from tillkeeper.domain.records import Account, Plan
-from tillkeeper.settings import Settings
-from tillkeeper.stores.records.columns import AMOUNTS, TABLES
+from tillkeeper.stores.copied_billing import CopiedBilling
+from tillkeeper.stores.schema import migrate
+from tillkeeper.stores.sqlite import SqliteDatabase
 from tillkeeper.tools.lookups import read_account
 
-SHARED = ("policies", "examples", "replies.toml", ".cache")  # linked, so that an edit can be tried at once
-KEPT_SETTINGS = ("encoder", "embeddings", "chat_model", "investigation", "controls")
 IDLE_SECONDS = 900
 
 
 class Rehearsal:
-    """A temporary sandbox with the workspace's handbook, and a copy of each customer who is tried.
+    """One reviewer's temporary desk, with the workspace's handbook and a copy of each customer whom they try.
 
     `on_a_copy=False` uses the desk itself, for one that holds nothing but sample records.
     """
@@ -47,7 +43,7 @@ class Rehearsal:
                 if desk is None or (customer_id and desk.tickets.of_customer(customer_id)):
                     desk = self._open()
                 if account:
-                    desk.import_records(_tables(account))
+                    self._billing.copy(account)
             yield desk
 
     def close_if_idle(self) -> None:
@@ -62,34 +58,29 @@ class Rehearsal:
 
     def _open(self) -> Desk:
         self.close()
-        real, folder = self._real, Path(self._opened.enter_context(TemporaryDirectory(prefix="tillkeeper-try-")))
-        for name in SHARED:
-            if (real.path / name).exists():
-                (folder / name).symlink_to(real.path / name)
-        kept = {name: getattr(real.settings, name) for name in KEPT_SETTINGS}
-        harmless = real.parts.tools.harmless()
-        settings = Settings(billing="sandbox").model_copy(update=kept)
-        copy = Desk(folder, clock=real.clock, settings=settings, tools=harmless, chat_model=real.chat_model)
-        self._desk = self._opened.enter_context(copy)
+        real, enter = self._real, self._opened.enter_context
+        folder = Path(enter(TemporaryDirectory(prefix="tillkeeper-try-")))
+        records = enter(closing(SqliteDatabase(folder / "records.db")))
+        migrate(records)
+        self._billing = CopiedBilling(records, real.clock, real.billing)
+        self._desk = enter(throwaway_desk(real, self._billing))
         return self._desk
 
 
-def _tables(account: Account) -> dict[str, list[dict[str, str]]]:
-    """Any billing system's records, as rows to import."""
+class Rehearsals:
+    """Each reviewer has their own, so that nobody's fresh start clears a colleague's conversation."""
 
-    def row(table: str, record: Any) -> dict[str, str]:
-        priced = account.get(Plan, record.plan_id) if table == "subscriptions" else record
-        currency = getattr(priced, "currency", None)
-        cells = {column: _cell(column, getattr(record, column), currency) for column in TABLES[table]}
-        return {**getattr(record, "extra", {}), **cells}
+    def __init__(self, desk: Desk, *, on_a_copy: bool) -> None:
+        self._desk, self._on_a_copy = desk, on_a_copy
+        self._by_reviewer: dict[str, Rehearsal] = {}
 
-    records = {table: [account.customer] if table == "customers" else getattr(account, table) for table in TABLES}
-    return {table: [row(table, each) for each in found] for table, found in records.items() if found}
+    def of(self, reviewer: str) -> Rehearsal:
+        return self._by_reviewer.setdefault(reviewer, Rehearsal(self._desk, on_a_copy=self._on_a_copy))
 
+    def close_idle(self) -> None:
+        for rehearsal in list(self._by_reviewer.values()):
+            rehearsal.close_if_idle()
 
-def _cell(column: str, value: object, currency: str | None) -> str:
-    if column in AMOUNTS and isinstance(value, int):
-        return to_major(value, currency) if currency else ""
-    if isinstance(value, bool):
-        return str(value).lower()
-    return "" if value is None else value.isoformat() if isinstance(value, datetime) else str(value)
+    def close(self) -> None:
+        for rehearsal in list(self._by_reviewer.values()):
+            rehearsal.close()

@@ -7,7 +7,7 @@ from fastapi import Depends, Request
 from langchain_core.messages import HumanMessage
 
 from tillkeeper.apps.server.limits import RateLimit
-from tillkeeper.apps.server.rehearsal import Rehearsal
+from tillkeeper.apps.server.rehearsal import Rehearsals
 from tillkeeper.desk import Desk
 from tillkeeper.stores.credentials import Credentials
 
@@ -20,7 +20,7 @@ class Service:
         self.desk, self.credentials = desk, Credentials(desk.db, desk.clock)
         self.runs_here = post is None
         self.post: Post = post or desk.graph.carry_on
-        self.rehearsal = Rehearsal(desk, on_a_copy=not sample_records)
+        self.rehearsals = Rehearsals(desk, on_a_copy=not sample_records)
         limits = desk.settings.server
         self.requests = RateLimit(limits.requests_a_minute, "requests with this credential", "requests_a_minute")
         self.messages = RateLimit(limits.messages_a_minute, "messages from this customer", "messages_a_minute")

@@ -8,7 +8,9 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from tillkeeper.domain.errors import InvalidInput
 from tillkeeper.domain.messages import MAX_CHARACTERS, clean_message
+from tillkeeper.domain.staff import MAX_PART
 from tillkeeper.graphs.door import MAX_ID, check_id
+from tillkeeper.nodes.state import Status
 from tillkeeper.tools.verdicts import MAX_NOTE
 
 
@@ -29,7 +31,6 @@ Key = Annotated[
 ]
 Limit = Annotated[int, Query(ge=1, le=200)]
 Offset = Annotated[int, Query(ge=0, le=1_000_000_000)]
-Status = Literal["new", "resolved", "waiting_customer", "waiting_approval", "waiting_staff", "handed_off"]
 
 
 class Given(BaseModel):
@@ -49,7 +50,7 @@ class CustomerMessage(Given):
 
 
 class Staff(Given):
-    by: Annotated[Id, Field(max_length=80)] | None = Field(
+    by: Annotated[Id, Field(max_length=MAX_PART)] | None = Field(
         default=None, description="The person in your help desk. A reviewer's name always comes from the credential."
     )
 
@@ -107,7 +108,7 @@ class Message(BaseModel):
 class TicketState(BaseModel):
     ticket_id: str
     customer_id: str | None
-    status: Status
+    status: Literal["new", Status]
     question: dict[str, Any] | None = Field(description="What the desk is asking. A `confirm` has a `quote_id`.")
 
 

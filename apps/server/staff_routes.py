@@ -13,7 +13,7 @@ from tillkeeper.apps.server.shapes import InPath, Limit, Offset
 from tillkeeper.desk import Desk
 from tillkeeper.domain.proposals import Proposal
 from tillkeeper.nodes.review import approval_request
-from tillkeeper.told import standing
+from tillkeeper.told import public_state
 from tillkeeper.tools import verdicts
 
 router = APIRouter(prefix="/v1", tags=["reviewers"])
@@ -76,4 +76,4 @@ def _approval(proposal: Proposal) -> dict[str, Any]:
 
 def _answer(desk: Desk, ticket_id: str, output: Mapping[str, Any]) -> dict[str, Any]:
     reply = None if output["silent"] else desk.tickets.message(ticket_id, output["messages"][-1].id)
-    return standing(desk.tickets, ticket_id, reply)
+    return public_state(desk.tickets, ticket_id, reply)

@@ -15,7 +15,7 @@ from tillkeeper.desk import Desk
 from tillkeeper.domain.errors import Conflict
 from tillkeeper.domain.messages import clean_message
 from tillkeeper.stores.credentials import Credential
-from tillkeeper.told import is_public, public_message, standing
+from tillkeeper.told import is_public, public_message, public_state
 
 router = APIRouter(prefix="/v1/tickets/{ticket_id}", tags=["tickets"])
 NOBODY = shapes.Staff()
@@ -68,7 +68,7 @@ def read_ticket(ticket_id: InPath, service: Served, _: Anyone) -> Any:
 def take_over(ticket_id: InPath, service: Served, caller: Anyone, body: shapes.Staff = NOBODY) -> Any:
     """A person has the ticket. Whatever was quoted or pending is withdrawn, and the desk falls silent."""
     service.desk.handoffs.take_over(ticket_id, by=_person(caller, body))
-    return standing(service.desk.tickets, ticket_id, None)
+    return public_state(service.desk.tickets, ticket_id, None)
 
 
 @router.post("/staff-messages", response_model=shapes.TicketState)
@@ -84,21 +84,21 @@ def post_staff_message(ticket_id: InPath, key: Key, body: shapes.StaffMessage, s
     if not earlier:
         desk.handoffs.take_over(ticket_id, by=by)
         desk.handoffs.reply(ticket_id, text, by=by, message_id=key, sent=caller.role == "integration")
-    return standing(desk.tickets, ticket_id, None)
+    return public_state(desk.tickets, ticket_id, None)
 
 
 @router.post("/close", response_model=shapes.TicketState)
 def close(ticket_id: InPath, service: Served, caller: Anyone, body: shapes.Staff = NOBODY) -> Any:
     """The person has settled a handed-off ticket. If the customer writes again, the desk answers."""
     service.desk.handoffs.close(service.desk.tickets.get(ticket_id).id, by=_person(caller, body))
-    return standing(service.desk.tickets, ticket_id, None)
+    return public_state(service.desk.tickets, ticket_id, None)
 
 
 @router.post("/give-back", response_model=shapes.TicketState)
 def give_back(ticket_id: InPath, service: Served, caller: Anyone, body: shapes.Staff = NOBODY) -> Any:
     """The desk may act on a handed-off ticket again, from the customer's next message."""
     service.desk.handoffs.give_back(service.desk.tickets.get(ticket_id).id, by=_person(caller, body))
-    return standing(service.desk.tickets, ticket_id, None)
+    return public_state(service.desk.tickets, ticket_id, None)
 
 
 def _admitted(service: Service, ticket_id: str, key: str, body: shapes.CustomerMessage) -> dict[str, Any]:
@@ -115,7 +115,7 @@ def _post(service: Service, ticket_id: str, key: str, given: dict[str, Any]) -> 
 
 def _answer(desk: Desk, ticket_id: str, key: str) -> shapes.Answer:
     """From the transcript, so that a message sent again gets its own reply and not a later one's."""
-    return shapes.Answer(**standing(desk.tickets, ticket_id, desk.tickets.message(ticket_id, f"re:{key}")))
+    return shapes.Answer(**public_state(desk.tickets, ticket_id, desk.tickets.message(ticket_id, f"re:{key}")))
 
 
 def _person(caller: Credential, body: shapes.Staff) -> str:

@@ -31,7 +31,7 @@ class Fact:
     claim: Claim | None = None
 
 
-class Facts:
+class FactStore:
     def __init__(self, db: Database, clock: Clock, encoder: Encoder) -> None:
         self._db, self._clock, self._encoder = db, clock, encoder
 

@@ -9,7 +9,7 @@ from tillkeeper.domain.time import stamp
 from tillkeeper.stores.database import Database
 from tillkeeper.stores.ledger import Ledger
 from tillkeeper.stores.memory import deeds
-from tillkeeper.stores.memory.facts import KEPT_DAYS, Fact, Facts
+from tillkeeper.stores.memory.facts import KEPT_DAYS, Fact, FactStore
 from tillkeeper.stores.memory.triples import Triples
 
 SHOWN_BY = {"duplicate_charge": "charge.is_duplicate", "charged_after_cancel": "charge.after_subscription_ended"}
@@ -19,7 +19,7 @@ SHOWN_BY = {"duplicate_charge": "charge.is_duplicate", "charged_after_cancel": "
 class Filing:
     db: Database
     ledger: Ledger
-    facts: Facts
+    facts: FactStore
     triples: Triples
 
     def note(self, customer_id: str, proposal_ids: Iterable[str]) -> None:

@@ -4,18 +4,19 @@ import re
 from datetime import timedelta
 from typing import TypedDict
 
+from tillkeeper.domain import proposals
 from tillkeeper.domain.billing import Billing
 from tillkeeper.domain.errors import BillingUnavailable, InvalidInput, ModelUnavailable, NotFound, did_you_mean
 from tillkeeper.domain.messages import clean_message
-from tillkeeper.domain.proposals import key
 from tillkeeper.domain.records import Account
+from tillkeeper.domain.staff import staff_name
 from tillkeeper.domain.time import Clock, stamp
 from tillkeeper.domain.understanding import Encoder
 from tillkeeper.stores.database import Database
 from tillkeeper.stores.ledger import Ledger
 from tillkeeper.stores.memory import deeds
 from tillkeeper.stores.memory.episodes import Episodes
-from tillkeeper.stores.memory.facts import KEPT_DAYS, Fact, Facts
+from tillkeeper.stores.memory.facts import KEPT_DAYS, Fact, FactStore
 from tillkeeper.stores.memory.filing import Filing
 from tillkeeper.stores.memory.pins import Pins
 from tillkeeper.stores.memory.summary import Summaries
@@ -40,7 +41,7 @@ class Memory:
     def __init__(self, db: Database, clock: Clock, encoder: Encoder, billing: Billing) -> None:
         self._clock, self._billing, self._tickets = clock, billing, Tickets(db, clock)
         self.episodes, self.pins, self.triples = Episodes(db, clock), Pins(db), Triples(db)
-        self.facts = Facts(db, clock, encoder)
+        self.facts = FactStore(db, clock, encoder)
         self.filing = Filing(db, Ledger(db, clock), self.facts, self.triples)
         self._summaries = Summaries(db, self.filing.ledger, self.episodes)
 
@@ -83,8 +84,7 @@ class Memory:
         """A fact that a member of staff vouches for. It supersedes the customer's fact with the same `key`."""
         if not text.strip() or len(text) > LONGEST_FACT:
             raise InvalidInput(f"a fact has 1 to {LONGEST_FACT} characters, not {len(text.strip()):,}")
-        if not by.strip() or not by.isprintable() or len(by) > LONGEST_KEY:
-            raise InvalidInput(f'"by" must name the person who vouches for the fact, in up to {LONGEST_KEY} characters')
+        by = staff_name(by)
         if not 1 <= days <= MOST_DAYS:
             raise InvalidInput(f"a fact is kept for 1 to {MOST_DAYS:,} days, not {days:,}")
         text = " ".join(clean_message(text).split())
@@ -93,7 +93,7 @@ class Memory:
             raise NotFound(f'unknown customer "{customer_id}": import their records first')
         now = self._clock()
         until = stamp(now + timedelta(days=days))
-        fact = Fact(customer_id, name, text, f"staff:{by.strip()}", stamp(now), until, staff_only=staff_only)
+        fact = Fact(customer_id, name, text, f"staff:{by}", stamp(now), until, staff_only=staff_only)
         self.facts.put(fact)
         return fact
 
@@ -129,7 +129,7 @@ class Memory:
 
 
 def _note_key(text: str) -> str:
-    return f"note-{key(text.casefold())[:8]}"
+    return f"note-{proposals.key(text.casefold())[:8]}"
 
 
 def _folded(name: str) -> str:

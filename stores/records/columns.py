@@ -25,6 +25,8 @@ REQUIRED = {
     "orders": ("customer_id",),
 }
 
+DATED_BY = {"invoices": "issued_at", "charges": "created_at", "refunds": "created_at", "orders": "placed_at"}
+
 # A charge's `amount_refunded` and `refunded_at` are read like columns, but stored among its refunds.
 REFUNDED = ("amount_refunded", "refunded_at")
 AMOUNTS = {"amount", "unit_amount", "tax", "discount", "amount_due", "balance", "amount_refunded"}

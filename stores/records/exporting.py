@@ -6,11 +6,10 @@ from pathlib import Path
 
 from tillkeeper.domain.errors import Conflict, NotFound, StorageError
 from tillkeeper.stores.database import Database
-from tillkeeper.stores.records.columns import TABLES, Record, quoted
+from tillkeeper.stores.records.columns import DATED_BY, TABLES, Record, quoted
 from tillkeeper.stores.spreadsheet import write_csv
 
 PAGE = 5000
-DATED_BY = {"invoices": "issued_at", "charges": "created_at", "refunds": "created_at", "orders": "placed_at"}
 
 
 def export_tables(db: Database, customer_id: str | None = None) -> dict[str, list[Record]]:

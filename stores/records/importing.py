@@ -26,17 +26,22 @@ MARKS = {None: None, "point": ".", "comma": ","}
 
 
 def import_tables(
-    db: Database, tables: Mapping[str, Iterable[Mapping[str, str]]], *, newer: bool = False, sandbox: bool = False
+    db: Database,
+    tables: Mapping[str, Iterable[Mapping[str, str]]],
+    *,
+    newer: bool = False,
+    sandbox: bool = False,
+    facts: Mapping[str, str] | None = None,
 ) -> ImportReport:
     """Store `{table: [row, ...]}`. A column that a row lacks keeps its stored value, and a blank is unknown.
 
     `newer` vouches that the rows are later than every change the desk made. With `sandbox` there is no provider,
-    so a refund with a new id is never one of the desk's own.
+    so a refund with a new id is never one of the desk's own. `facts` are the policy's own, with their types.
     """
     if not isinstance(tables, Mapping):
         raise InvalidInput('records are given by table, like {"customers": [{"id": "C-1"}]}')
     sources = [(_listed(check_table(name), rows), name) for name, rows in tables.items()]
-    return _import(db, sources, Spelling(decimal="."), ImportReport(), newer=newer, sandbox=sandbox)
+    return _import(db, sources, Spelling(decimal=".", facts=facts or {}), ImportReport(), newer=newer, sandbox=sandbox)
 
 
 def import_files(

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import UTC, datetime, time, timedelta, tzinfo
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
@@ -15,6 +15,9 @@ NUMERIC = re.compile(r"(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?!\d)[,T ]*(
 YEAR_FIRST = re.compile(r"(\d{4})[./年-](\d{1,2})[./月-](\d{1,2})(?!\d)[日,T ]*(.*)")
 CLOCK = re.compile(r"(?:(\d{1,2}):(\d\d)(?::(\d\d))? ?([ap]m)? ?(utc|gmt|z)?)?", re.IGNORECASE)
 NUMBER = re.compile(r"\d+([.,]\d+)?")
+COMPACT = re.compile(r"((?:19|2[01])\d{6})(\d{4}|\d{6})(?:[.,]0+)?")  # Unix time has 10 or 13 digits
+DAY_AND_HOUR = re.compile(r"20\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])([01]\d|2[0-3])(?:[.,]0+)?")
+WRITTEN_CLOCK = re.compile(r":|\d{8}[T ]?\d\d|\d ?[ap]\.?m", re.IGNORECASE)
 YEARS = range(1971, 2200)
 SPREADSHEET_EPOCH = datetime.fromisoformat("1899-12-30")
 SPREADSHEET_DAYS = range(32874, 73051)  # 1990 to 2099
@@ -36,6 +39,11 @@ def read_time(text: str, zone: tzinfo, file_order: Callable[[], str | None]) -> 
     raise InvalidInput(f'"{text}" is not a date: write it like 2026-03-31 or 2026-03-31T09:00:00Z')
 
 
+def is_written_as_midnight(text: str, file_order: Callable[[], str | None]) -> bool:
+    """Of a time that `read_time` has accepted: whether it shows no time of day, or 00:00, in whatever zone."""
+    return _moment(text, file_order).time() == time.min
+
+
 def zone_named(name: str) -> tzinfo:
     try:
         return UTC if name == "UTC" else ZoneInfo(name)
@@ -53,10 +61,14 @@ def shown_order(text: str) -> str | None:
 
 def _has_clock(text: str, moment: datetime) -> bool:
     """A bare date stays on its day in any zone."""
-    return ":" in text or bool(moment.hour or moment.minute)
+    return bool(moment.hour or moment.minute or WRITTEN_CLOCK.search(text))
 
 
 def _moment(text: str, file_order: Callable[[], str | None]) -> datetime:
+    if match := COMPACT.fullmatch(text):
+        return datetime.fromisoformat(f"{match[1]}T{match[2]}")
+    if DAY_AND_HOUR.fullmatch(text):
+        raise InvalidInput(f'"{text}" could be a day and an hour, or Unix time: write it like 2026-03-31T09:00:00Z')
     if NUMBER.fullmatch(text) and not (len(text) == 8 and text.isdigit()):
         return _counted(float(text.replace(",", ".")))
     if match := NUMERIC.fullmatch(text):
@@ -77,15 +89,16 @@ def _counted(number: float) -> datetime:
     """A spreadsheet's count of days, or Unix time in seconds or milliseconds."""
     if int(number) in SPREADSHEET_DAYS:
         return SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86400))
-    if number < 6e8:
+    seconds = number / 1000 if number > 1e11 else number
+    if seconds < 6e8:  # before 1989: some other kind of number
         raise ValueError(number)
-    return datetime.fromtimestamp(number / 1000 if number > 1e11 else number, UTC)
+    return datetime.fromtimestamp(seconds, UTC)
 
 
-def _at(year: int, month: int, day: int, time: str) -> datetime:
-    clock = CLOCK.fullmatch(time)
+def _at(year: int, month: int, day: int, rest: str) -> datetime:
+    clock = CLOCK.fullmatch(rest)
     if not clock or (clock[4] and int(clock[1]) > 12):
-        return _in_words(f"{year}-{month:02}-{day:02} {time}")
+        return _in_words(f"{year}-{month:02}-{day:02} {rest}")
     hour, minute, second = (int(part or 0) for part in clock.groups()[:3])
     if clock[4]:
         hour = hour % 12 + 12 * (clock[4].lower() == "pm")

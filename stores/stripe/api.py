@@ -33,7 +33,7 @@ def connect(key: str, api_base: str | None, timeout: float) -> "StripeClient":
     try:
         import stripe
     except ImportError:
-        raise InvalidInput('Stripe billing needs its extra: pip install "tillkeeper[stripe]"') from None
+        raise InvalidInput('Stripe billing needs its extra: run pip install ".[stripe]" in the clone') from None
     if not re.fullmatch(r"[sr]k\w+", key, re.ASCII):
         raise InvalidInput(
             "the Stripe API key is not a secret key (sk_...) or a restricted one (rk_...): copy it again"
@@ -70,6 +70,7 @@ class StripeApi:
         try:
             record = self.get(path(kind, record_id), **params)
         except Rejected as error:
+            # A customer can write any id, and /v1/charges/search is another endpoint, which answers 400.
             if error.status == 404 or record_id == "search":
                 return None
             raise

@@ -19,7 +19,7 @@ def clock():
 @pytest.fixture
 def stripe(clock):
     with FakeStripe(clock) as fake:
-        yield fake.load(testing.sample_records())
+        yield fake.load(testing.contract_records())
 
 
 @pytest.fixture

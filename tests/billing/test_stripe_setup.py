@@ -44,7 +44,7 @@ def test_a_missing_or_unusable_key_is_named(start, key, message):
 
 def test_a_missing_extra_says_what_to_install(start, monkeypatch):
     monkeypatch.setitem(sys.modules, "stripe", None)
-    with pytest.raises(InvalidInput, match=r"tillkeeper\[stripe\]"):
+    with pytest.raises(InvalidInput, match=r'pip install "\.\[stripe\]"'):
         start(KEY)
 
 

@@ -6,6 +6,7 @@ from click.testing import CliRunner
 
 from tillkeeper import Desk
 from tillkeeper.apps.cli import main
+from tillkeeper.stores.credentials import Credentials
 
 
 @pytest.fixture
@@ -105,3 +106,34 @@ def test_commands_know_the_tools_that_the_settings_name(run, acme):
     assert "0 errors" in run("policy", "check")
     with Desk.open(acme.backup(acme.path.with_name("copy"))) as copy:
         assert "extend_trial" in copy.policy.own_actions
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [("policies/broken.md", "# Broken\n```rule\nwhen: (\n```\n"), ("tillkeeper.toml", 'billing = "stripe"')],
+)
+def test_the_emergency_commands_work_when_the_desk_cannot_be_opened(run, acme, monkeypatch, file, text):
+    monkeypatch.delenv("STRIPE_API_KEY", raising=False)
+    secret = run("credentials", "add", "sam", "--role", "reviewer").split()[0]
+    path = acme.path / file
+    path.write_text(path.read_text().replace('billing = "sandbox"', text) if path.exists() else text)
+    run("tick", code=1)
+    assert Credentials(acme.db, acme.clock).holder(secret)
+    run("credentials", "revoke", "sam")
+    run("automation", "stop", "--by", "kim")
+    assert acme.automation.stopped and not Credentials(acme.db, acme.clock).holder(secret)
+    assert "Stopped" in run("automation") and "No event" in run("webhook", "list")
+
+
+@pytest.mark.parametrize("name", ["", "  ", "a\x07b", "x" * 201])
+def test_nothing_is_done_in_nobodys_name(run, acme, name):
+    for words in (["automation", "stop"], ["automation", "start"], ["memory", "add", "ACM-7742", "Pays late."]):
+        assert "must name the person responsible" in run(*words, "--by", name, code=1)
+    assert "must name the person responsible" in run("credentials", "add", name, "--role", "reviewer", code=1)
+    assert list(acme.audit.events()) == []
+
+
+def test_a_name_of_200_characters_serves_for_the_switch_and_for_memory(run, acme):
+    run("automation", "stop", "--by", "x" * 200)
+    run("memory", "add", "ACM-7742", "Pays late.", "--by", "x" * 200)
+    assert [event.actor for event in acme.audit.events()] == ["x" * 200]

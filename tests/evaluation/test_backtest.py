@@ -7,6 +7,7 @@ from company import CHARGED_TWICE, WANTS_REFUND, WANTS_TO_CANCEL, account, ago, 
 from handbooks import draft_of, edit, page, run, write
 
 from tillkeeper.apps.backtest import backtest
+from tillkeeper.apps.backtest.history import cases
 from tillkeeper.domain.errors import InvalidInput, PolicyError
 from tillkeeper.stores.embedded_billing import EmbeddedBilling
 
@@ -180,3 +181,14 @@ def test_the_command_reports_and_changes_nothing(desk, tmp_path):
     assert "exists" in run(*command, "--out", out).output and out.exists()
     assert "no decisions" in run(*command, "--since", "2026-10-21").output
     assert (desk.export_records(), desk.db.query("SELECT * FROM audit")) == before
+
+
+def test_a_decision_is_judged_on_the_facts_of_its_last_recheck(desk):
+    ask(desk, plan="business", age=3, text=CHARGED_TWICE, doubled=True)
+    (approval,) = desk.approvals.list()
+    for age in (4, 5):
+        facts = [finding.facts | {"charge.age_days": age} for finding in approval.decision.findings]
+        desk.ledger.audit(approval.id, "rechecked", "desk", facts=facts, wordings=[])
+    (case,) = cases(desk.db)
+    assert case.findings[0].facts["charge.age_days"] == 5
+    assert [finding.facts for finding in case.findings] == desk.audit.get(approval.id)[0].facts_rechecked

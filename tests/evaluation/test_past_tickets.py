@@ -106,3 +106,23 @@ def test_one_id_with_two_customers_is_two_tickets(read):
 def test_a_file_without_messages_is_refused(read):
     with pytest.raises(InvalidInput, match='needs a column named "message"; it has id, amount'):
         read("id,amount\n1,2\n")
+
+
+@pytest.mark.parametrize(
+    ("written", "zone", "day_only"),
+    [
+        ("2026-06-03", "America/New_York", True),
+        ("2026-06-03 00:00:00", "UTC", True),
+        ("2026-06-03 20:00", "America/New_York", False),
+        ("2026-06-03T20:00:00-04:00", "UTC", False),
+        ("2026-06-03 00:01", "UTC", False),
+    ],
+)
+def test_an_evening_that_is_midnight_in_utc_is_not_a_bare_date(read, written, zone, day_only):
+    assert read(f"date,message\n{written},Hello\n", timezone=zone)[0].day_only is day_only
+
+
+def test_one_enormous_message_is_unread_and_the_rest_are_played(desk, read):
+    desk.import_records(account(doubled=True))
+    tickets = read(f'customer,message\nC1,"{"words, " * 20_000}"\nC1,{CHARGED_TWICE}\n')
+    assert [each.outcome for each in replay(desk, tickets)] == ["unread", "acted"]

@@ -17,3 +17,13 @@ def test_the_commands_import_say_what_is_lacking_and_export(tmp_path):
     assert "C1,,,standard" in (tmp_path / "out/customers.csv").read_text(encoding="utf-8")
     again = run("export", tmp_path / "out")
     assert (again.exit_code, "--overwrite" in again.output) == (1, True)
+
+
+def test_a_declared_fact_is_read_alike_from_python_and_from_a_file(desk, tmp_path):
+    (desk.path / "policies/usage.md").write_text("---\nfacts:\n  customer.last_used: date\n---\n# Usage\nWe note it.\n")
+    (tmp_path / "customers.csv").write_text("id,last_used\nC1,31 March 2026\n")
+    assert (
+        CliRunner().invoke(main, ["import", str(tmp_path / "customers.csv"), "--desk", str(desk.path)]).exit_code == 0
+    )
+    desk.import_records({"customers": [{"id": "C2", "last_used": "31 March 2026"}]})
+    assert [row["last_used"][:10] for row in desk.export_records()["customers"]] == ["2026-03-31"] * 2

@@ -172,3 +172,35 @@ def test_a_file_named_for_another_table_is_refused_until_the_table_is_given(book
     with pytest.raises(InvalidInput, match="named for customers, but has the columns of charges"):
         books.load_file(PAYMENTS, "customers.csv")
     assert books.load_file(PAYMENTS, "customers.csv", table="charges").tables["charges"].added == 4
+
+
+@pytest.mark.parametrize(
+    ("written", "stored"),
+    [
+        ("202603310900", "2026-03-31T07:00:00"),
+        ("202603310900.0", "2026-03-31T07:00:00"),
+        ("20260331090015", "2026-03-31T07:00:15"),
+        ("202603310000", "2026-03-30T22:00:00"),
+        ("20260331T000000", "2026-03-30T22:00:00"),
+        ("31 March 2026 12am", "2026-03-30T22:00:00"),
+        ("20260331", "2026-03-31T00:00:00"),
+        ("1774947600", "2026-03-31T09:00:00"),
+        ("1774947600000", "2026-03-31T09:00:00"),
+    ],
+)
+def test_a_compact_time_is_told_from_unix_time_and_is_in_the_files_zone(books, written, stored):
+    books.load_file(charges((written, "5", "USD")), timezone="Europe/Paris")
+    assert books.column("charges", "created_at") == [f"{stored}+00:00"]
+
+
+@pytest.mark.parametrize("written", ["202613310900", "310320260900", "2026033109"])
+def test_digits_that_are_no_certain_time_are_refused(books, written):
+    with pytest.raises(InvalidInput, match=f'row 2, column "created_at": "{written}"'):
+        books.load_file(charges((written, "5", "USD")))
+
+
+def test_a_cell_holds_ten_million_characters_and_no_more(books):
+    books.load_file(f"id,note\nC1,{'x' * 10_000_000}\n", "customers.csv")
+    assert len(books.column("customers", "note")[0]) == 10_000_000
+    with pytest.raises(InvalidInput, match=r"row 2: .*shorten that cell"):
+        books.load_file(f"id,note\nC1,{'x' * 10_000_001}\n", "customers.csv")

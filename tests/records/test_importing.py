@@ -1,3 +1,5 @@
+import csv
+
 import pytest
 from databases import sqlite_only
 
@@ -136,3 +138,30 @@ def test_a_large_import_leaves_the_indexes_whether_it_fails_or_not(books, charge
     assert books.db.query(sql) == schema
     books.load(charges=[charge])
     assert (books.db.query(sql), books.column("charges", "id")) == (schema, ["ch1"])
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_no_cell_of_an_export_is_a_formula_wherever_a_spreadsheet_splits_it(books, other, tmp_path, separator):
+    notes = [
+        "hello;=1+1;x",
+        "a\t@b\tc",
+        "a,\n=1+1",
+        "a\r\n- b",
+        'a;"=1+1";',
+        "a; +1;;-2",
+        "=1;=2",
+        "a;'=1",
+        "a;\u0374=1",
+    ]
+    books.load(customers=[{"id": f"C{n}", "note": note} for n, note in enumerate(notes)])
+    export_files(books.db, tmp_path / "out")
+    with (tmp_path / "out/customers.csv").open(encoding="utf-8-sig", newline="") as file:
+        cells = [cell.lstrip(' "') for row in csv.reader(file, delimiter=separator) for cell in row]
+    assert [cell for cell in cells if cell.startswith(tuple("=+-@"))] == []
+    import_files(other.db, [tmp_path / "out"])
+    assert other.rows() == books.rows()
+
+
+def test_an_export_of_the_first_release_imports_back_unchanged(books):
+    books.load_file("id,note\r\nC1,'=1;=2\r\nC2,a;'=1\r\nC3,''=1;''+2\r\n", "customers.csv")
+    assert books.column("customers", "note") == ["=1;=2", "a;'=1", "'=1;''+2"]

@@ -1,6 +1,7 @@
 """The showcase, served by the real command, in real Chromium. `.ci/server` runs these."""
 
 import os
+import re
 import shutil
 
 import pytest
@@ -105,3 +106,18 @@ def test_a_customer_confirms_by_button_and_their_markup_is_shown_as_text(open_in
     page.fill("textarea", "<script>console.log('ran')</script>")
     page.get_by_role("button", name="Send").click()
     expect(page.locator(".talk")).to_contain_text("<script>console.log('ran')</script>")
+
+
+def test_enter_in_a_manual_actions_note_settles_nothing_and_the_button_does(open_inbox):
+    page = open_inbox()
+    page.goto("/manual")
+    waiting = page.locator("main form").count()
+    expect(page.locator("main form button[hidden]").first).to_be_hidden()
+    posted = []
+    page.on("request", lambda sent: sent.post_data and posted.append(sent.post_data))
+    page.locator("[name=note]").first.fill("The card was closed")
+    page.keyboard.press("Enter")
+    with page.expect_navigation():
+        page.locator("[value=failed]").first.click()
+    expect(page.locator("main form")).to_have_count(waiting - 1)
+    assert [re.search(r"outcome=(\w+)", body)[1] for body in posted] == ["failed"]

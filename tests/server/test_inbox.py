@@ -2,7 +2,7 @@ import re
 
 import pytest
 from bs4 import BeautifulSoup
-from company import CHARGED_TWICE, WANTS_REFUND, WANTS_TO_CANCEL, account, refunds, subscription
+from company import CHARGED_TWICE, WANTS_REFUND, WANTS_TO_CANCEL, account, refunds, say, subscription
 from fake_stripe import FakeStripe
 from fastapi.testclient import TestClient
 from served import Site, submit
@@ -10,6 +10,7 @@ from served import Site, submit
 from tillkeeper import testing
 from tillkeeper.domain.billing import Action
 from tillkeeper.domain.errors import BillingUnavailable
+from tillkeeper.domain.records import Plan
 from tillkeeper.stores.overview import Day, Overview
 from tillkeeper.tools.actions import ActionKind
 
@@ -89,7 +90,7 @@ def test_one_screen_holds_all_that_a_verdict_needs(site, clock):
     assert "180 days" in words(page, "blockquote") and CHARGED_TWICE in words(page, ".talk")
     assert "When does my subscription renew?" in words(page, ".narrow")
     assert "Pays from two offices. kim" in words(page, "dl")
-    assert re.search("intake.*decide_eligibility.*reviewwaiting", words(page, ".path"))
+    assert re.search("classify.*decide_eligibility.*reviewwaiting", words(page, ".path"))
 
 
 @pytest.mark.parametrize(
@@ -210,18 +211,61 @@ def test_trying_it_moves_no_money_and_leaves_no_ticket(site):
 def test_trying_it_as_a_stripe_customer_refunds_nothing_in_stripe(make_desk, clock):
     clock.now = testing.NOW
     with FakeStripe(clock) as stripe:
-        stripe.load(testing.sample_records())
+        stripe.load(testing.contract_records())
         stripe.get("charge", "ch_march")["disputed"] = False
         browser = Site(make_desk(billing=stripe.billing())).browser()
         assert "$60.00 refunded" in words(submit(browser, "/try", customer="cus_ada", text=CHARGED_TWICE, key="k"))
         assert stripe.sent("POST /v1/refunds") == []
 
 
+def test_trying_it_sees_stripes_records_and_prices_and_hands_off_what_the_real_desk_would(make_desk, clock):
+    clock.now = testing.NOW
+    with FakeStripe(clock) as stripe:
+        stripe.load(testing.contract_records())
+        stripe.get("subscription", "sub_ada")["items"]["data"].append(stripe.item("sub_bo"))
+        stripe.get("charge", "ch_april")["metadata"] = {"Amount Refunded": "60"}
+        site = Site(make_desk(billing=stripe.billing()))
+        submit(site.browser(), "/try", customer="cus_ada", text=WANTS_TO_CANCEL, key="k")
+        rehearsal = site.app.state.service.rehearsals.of("sam")
+        with rehearsal.desk_for("try-2", "cus_bo") as copy:
+            assert "several items" in copy.handoffs.get("try-k").reason
+            for customer in ("cus_ada", "cus_bo"):
+                copied, real = copy.billing.account(customer), site.desk.billing.account(customer)
+                assert (copied.customer, copied.records) == (real.customer, real.records)
+            upgrade = copied.subscriptions[0], copied.get(Plan, "plan_large"), clock()
+            assert copy.billing.preview_plan_change(*upgrade) == site.desk.billing.preview_plan_change(*upgrade) > 0
+
+
+def test_one_reviewers_try_leaves_anothers_conversation_alone(site):
+    sam, kim = site.browser(), site.browser("kim")
+    quoted = submit(sam, "/try", customer="C2", text=WANTS_REFUND, key="sams")
+    for key in ("first", "second"):
+        submit(kim, "/try", customer="C2", text=WANTS_REFUND, key=key)
+    button = {field["name"]: field["value"] for field in soup(quoted).select(".choices input")}
+    assert "$49.00 refunded" in words(sam.post("/try", data=button | {"text": "Yes"}))
+    assert "$49.00 refunded" not in words(kim.get("/try?ticket=try-second"))
+
+
+def test_enter_in_a_field_never_chooses_between_buttons(site, make_desk, approval):
+    site.say("I want to speak to a person.", "T-2", "C2")
+    say(make_desk(billing="manual"), CHARGED_TWICE, "T-3")
+    browser, guarded = site.browser(), []
+    for path in (*PAGES, approval, "/tickets/T-1"):
+        page = soup(browser.get(path))
+        for form in page.select("form[method=post]"):
+            fields = form.select("input:not([type=hidden])")
+            buttons = [b for b in page.select("button") if b in form.descendants or b.get("form", 0) == form.get("id")]
+            if fields and len(fields) + len(buttons) > 2:
+                assert buttons[0].has_attr("disabled"), path
+                guarded.append(path)
+    assert guarded == ["/manual"]
+
+
 def test_trying_it_never_runs_a_tool_of_the_users_own(make_desk):
     ran = []
     site = Site(make_desk(tools=[ActionKind("extend_trial", ran.append)]))
     site.desk.import_records(account())
-    with site.app.state.service.rehearsal.desk_for("try-1", "C1") as copy:
+    with site.app.state.service.rehearsals.of("sam").desk_for("try-1", "C1") as copy:
         assert copy.parts.gate.till.registry["extend_trial"].carry_out(Action("extend_trial", "C1", id="a")).reference
     assert ran == []
 

@@ -15,7 +15,7 @@ from tillkeeper.stores.listing import Listing
 from tillkeeper.stores.memory.facts import Fact
 from tillkeeper.stores.tickets import Message, Ticket
 
-MESSAGES, CHARGES, TICKETS, TURNS = 40, 4, 5, 3  # the most shown of each
+MESSAGES, CHARGES, TICKETS, NOTES, TURNS = 40, 4, 5, 5, 3  # the most shown of each
 CHECKPOINTS, FACTS = 40, 50  # the most read
 
 
@@ -66,7 +66,7 @@ def dossier(desk: Desk, ticket_id: str, about: Proposal | None = None, *, whole:
         charges=_charges(account, named) if account else [],
         at_stake=set(named),
         history=[row for row in others if row["id"] != ticket_id][:TICKETS],
-        notes=[fact for fact in facts if fact.source.startswith("staff:")][:TICKETS],
+        notes=[fact for fact in facts if fact.source.startswith("staff:")][:NOTES],
         turns=_turns(steps(desk.graph, ticket_id, CHECKPOINTS))[-TURNS:],
     )
 
@@ -81,7 +81,7 @@ def _charges(account: Account, named: Sequence[str]) -> list[Charge]:
 def _turns(taken: list[Step]) -> list[list[Step]]:
     turns: list[list[Step]] = []
     for step in taken:
-        if step.node == "intake" or not turns:
+        if step.opens_a_call or not turns:
             turns.append([])
         turns[-1].append(step)
     return turns

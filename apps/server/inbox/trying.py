@@ -33,7 +33,7 @@ def say(
     ticket: Annotated[Id | None, Form()] = None,
     quote_id: Annotated[Id | None, Form()] = None,
 ) -> Response:
-    ticket_id, stage = ticket or PREFIX + key[:8], visit.service.rehearsal
+    ticket_id, stage = ticket or PREFIX + key[:8], visit.service.rehearsals.of(visit.reviewer)
     try:
         if not ticket_id.startswith(PREFIX):
             raise InvalidInput("this page writes only on tickets that it opened")
@@ -46,7 +46,7 @@ def say(
 
 
 def _page(visit: Visit, ticket_id: str | None, status: int = 200, **more: Any) -> Response:
-    stage = visit.service.rehearsal
+    stage = visit.service.rehearsals.of(visit.reviewer)
     with stage.current() as desk:
         known = desk and ticket_id and ticket_id.startswith(PREFIX) and desk.tickets.find(ticket_id)
         case = dossier(desk, known.id) if desk and known else None
