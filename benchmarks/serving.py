@@ -2,7 +2,7 @@
 
     python benchmarks/serving.py [--tickets 100000] [--repeats 40]
 
-The small one is the showcase. The large one holds copies of its tickets, ledger and queues, over the same 30 days.
+The small one is the showcase. The large one holds copies of its tickets, ledger and queues, in the same order.
 """
 
 import argparse
@@ -37,7 +37,7 @@ def grow(desk, tickets):
             names = [name for name in desk.db.one(f"SELECT * FROM {table}") if name != "seq"]
             values = [f"n || ':' || {name}" if name in DISTINCT else name for name in names]
             desk.db.execute(f"""WITH RECURSIVE copy(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copy WHERE n < {copies})
-                INSERT INTO {table} ({", ".join(names)}) SELECT {", ".join(values)} FROM copy CROSS JOIN {table}""")
+                INSERT INTO {table} ({", ".join(names)}) SELECT {", ".join(values)} FROM {table} CROSS JOIN copy""")
 
 
 def charged_twice(desk):

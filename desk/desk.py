@@ -29,12 +29,12 @@ from tillkeeper.graphs.support import support_graph
 from tillkeeper.graphs.trace import steps
 from tillkeeper.nodes.state import TicketState
 from tillkeeper.own_tools import own_tools
-from tillkeeper.patterns import Patterns
 from tillkeeper.queues import Approvals, Handoffs, ManualActions
 from tillkeeper.settings import Settings, read_settings
 from tillkeeper.stores.audit import Audit
 from tillkeeper.stores.database import Database
 from tillkeeper.stores.embedded_billing import EmbeddedBilling
+from tillkeeper.stores.memory.patterns import Patterns
 from tillkeeper.stores.postgres_url import without_password
 from tillkeeper.stores.schema import migrate
 from tillkeeper.stores.sqlite import SqliteDatabase
@@ -79,9 +79,7 @@ class Desk:
             opened.callback(self.webhook.close)
             saver = open_checkpoints(self.db) if checkpointer is None else checkpointer
             compiled = (graph or build_graph)(self).compile(checkpointer=saver, name="tillkeeper")
-            self.graph = TicketGraph.guarding(compiled, self.parts)
-            if graph is None and not self.parts.chat:  # nothing runs side by side, so one thread saves the checkpoints
-                self.graph = self.graph.with_config(max_concurrency=1)
+            self.graph = TicketGraph.guarding(compiled, self.parts, serial=graph is None)
             self._opened = opened.pop_all()
         gate = self.parts.gate
         self.policy, self.billing, self.ledger, self.tickets = (
@@ -161,9 +159,10 @@ class Desk:
         return self.billing.find_customers(email)
 
     def import_records(self, tables: Mapping[str, Iterable[Mapping[str, str]]]) -> "ImportReport":
+        from tillkeeper.importing import import_options
         from tillkeeper.stores.records.importing import import_tables
 
-        return import_tables(self.records_database(), tables, sandbox=not self.parts.gate.till.manual)
+        return import_tables(self.records_database(), tables, **import_options(self.parts))
 
     def records_database(self) -> Database:
         """The database, if the records live in it: importing beside another billing system would change nothing."""

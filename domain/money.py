@@ -1,7 +1,7 @@
 """Money is an integer count of minor units, with a currency. No float ever touches it."""
 
 from decimal import Decimal, InvalidOperation
-from functools import cache
+from functools import cache, lru_cache
 
 from babel.numbers import format_currency, get_currency_precision
 
@@ -34,6 +34,7 @@ def to_major(minor: int, currency: str) -> str:
     return str(Decimal(minor).scaleb(-decimals(currency)))
 
 
+@lru_cache(maxsize=1024)
 def display(minor: int, currency: str) -> str:
     """4900 in USD is `"$49.00"`: the form of amounts in replies."""
     return format_currency(Decimal(to_major(minor, currency)), currency, locale="en_US")

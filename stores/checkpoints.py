@@ -3,6 +3,8 @@
 import builtins
 import zlib
 from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
@@ -18,6 +20,24 @@ from langgraph.checkpoint.base import (
 
 from tillkeeper.stores.database import Database, Row
 from tillkeeper.stores.threaded_writes import ThreadedWrites
+
+Writes = Sequence[tuple[str, Any]]
+Place = tuple[str, str]  # a thread and a namespace
+
+_held: ContextVar[dict[Place, dict[str, Writes]] | None] = ContextVar("held writes", default=None)
+
+
+@contextmanager
+def one_commit_a_step(thread_id: str) -> Iterator[None]:
+    """A task's result is stored inside the checkpoint that it leads to, and not by itself a moment earlier.
+
+    Only for a run that has one task a step, saves on one thread, and is not stopped between a task and its checkpoint.
+    """
+    token = _held.set({(thread_id, ""): {}})
+    try:
+        yield
+    finally:
+        _held.reset(token)
 
 
 class Checkpoints(ThreadedWrites):
@@ -61,14 +81,17 @@ class Checkpoints(ThreadedWrites):
         new_versions: ChannelVersions,
     ) -> RunnableConfig:
         thread, namespace = _place(config)
-        body = self._pack([checkpoint, get_checkpoint_metadata(config, metadata)])
+        results = _results(config)
+        body = self._pack([checkpoint, get_checkpoint_metadata(config, metadata), results or {}])
+        if results:
+            results.clear()
         row = [thread, namespace, checkpoint["id"], get_checkpoint_id(config), body]
         self._db.execute("INSERT OR REPLACE INTO checkpoints VALUES (?, ?, ?, ?, ?)", row)
         return _config(thread, namespace, checkpoint["id"])
 
-    def put_writes(
-        self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
-    ) -> None:
+    def put_writes(self, config: RunnableConfig, writes: Writes, task_id: str, task_path: str = "") -> None:
+        if _hold(config, writes, task_id):
+            return
         # A task's ordinary writes share one row and are kept once. Errors, interrupts and resumes replace their own.
         slots: dict[int, builtins.list[tuple[str, Any]]] = {}
         for write in writes:
@@ -87,6 +110,10 @@ class Checkpoints(ThreadedWrites):
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         return self.get_tuple(config)  # a reader never waits in WAL mode
 
+    async def aput_writes(self, config: RunnableConfig, writes: Writes, task_id: str, task_path: str = "") -> None:
+        if not _hold(config, writes, task_id):
+            await super().aput_writes(config, writes, task_id, task_path)
+
     async def alist(
         self,
         config: RunnableConfig | None,
@@ -100,11 +127,16 @@ class Checkpoints(ThreadedWrites):
 
     def _saved(self, row: Row) -> CheckpointTuple:
         place = row["thread_id"], row["ns"]
-        sql = """SELECT * FROM checkpoint_writes WHERE thread_id = ? AND ns = ? AND checkpoint_id = ?
-                 ORDER BY task_id, slot"""
-        tasks = self._db.query(sql, [*place, row["id"]])
-        writes = [(task["task_id"], channel, value) for task in tasks for channel, value in self._unpack(task["body"])]
-        checkpoint, metadata = self._unpack(row["body"])
+        sql = """SELECT body FROM checkpoints WHERE thread_id = ? AND ns = ? AND id > ? AND parent_id = ?
+                 ORDER BY id LIMIT 1"""
+        child = self._db.one(sql, [*place, row["id"], row["id"]])
+        carried = self._unpack(child["body"])[2:] if child else []  # format 1 carried none
+        slots = {(task_id, 0): written for results in carried for task_id, written in results.items()}
+        sql = "SELECT * FROM checkpoint_writes WHERE thread_id = ? AND ns = ? AND checkpoint_id = ?"
+        for task in self._db.query(sql, [*place, row["id"]]):
+            slots[task["task_id"], task["slot"]] = self._unpack(task["body"])
+        writes = [(slot[0], channel, value) for slot in sorted(slots) for channel, value in slots[slot]]
+        checkpoint, metadata = self._unpack(row["body"])[:2]
         parent = _config(*place, row["parent_id"]) if row["parent_id"] else None
         return CheckpointTuple(_config(*place, row["id"]), checkpoint, metadata, parent, writes)
 
@@ -118,7 +150,20 @@ class Checkpoints(ThreadedWrites):
         return self.serde.loads_typed((kind.decode(), zlib.decompress(data)))
 
 
-def _place(config: RunnableConfig) -> tuple[str, str]:
+def _results(config: RunnableConfig) -> dict[str, Writes] | None:
+    return (_held.get() or {}).get(_place(config))
+
+
+def _hold(config: RunnableConfig, writes: Writes, task_id: str) -> bool:
+    """No checkpoint follows an error, an interrupt or an answer to one, so those are never held."""
+    results = _results(config)
+    if results is None or any(channel in WRITES_IDX_MAP for channel, _ in writes):
+        return False
+    results[task_id] = list(writes)
+    return True
+
+
+def _place(config: RunnableConfig) -> Place:
     return str(config["configurable"]["thread_id"]), config["configurable"].get("checkpoint_ns", "")
 
 

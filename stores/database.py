@@ -87,5 +87,4 @@ def marks(values: Iterable[object]) -> str:
     return ", ".join("?" for _ in values)
 
 
-def to_json(value: object) -> str:
-    return json.dumps(value, separators=(",", ":"))
+to_json: Callable[[object], str] = json.JSONEncoder(separators=(",", ":")).encode

@@ -29,12 +29,12 @@ SELECT section, currency, count(*) AS refunds, sum(amount) AS amount,
        sum(CASE WHEN automatic_on IS NULL THEN 0 ELSE amount END) AS automatic
 FROM actions WHERE status = 'done' AND updated_at >= ? AND name = 'issue_refund' GROUP BY section, currency
 """
+# Worded so that the planner reads the small index `audit_waits`, and not the whole audit.
 APPROVAL_WAITS = """
-SELECT min(asked.at) AS began, min(answered.at) AS ended FROM audit asked
-JOIN audit answered ON answered.proposal_id = asked.proposal_id
-                   AND answered.event IN ('approved', 'lowered', 'rejected', 'lapsed')
-WHERE asked.event = 'pending' AND asked.at >= ?
-GROUP BY asked.proposal_id
+SELECT began, (SELECT min(at) FROM audit WHERE proposal_id = asked.proposal_id
+               AND event IN ('approved', 'lowered', 'rejected', 'lapsed')) AS ended
+FROM (SELECT proposal_id || '' AS proposal_id, min(at) AS began FROM audit
+      WHERE event IN ('pending', 'manual') AND event <> 'manual' AND at >= ? GROUP BY 1) asked
 """
 HANDOFF_WAITS = """
 SELECT opened_at AS began, closed_at AS ended FROM handoffs WHERE status IN ('closed', 'returned') AND opened_at >= ?
@@ -78,18 +78,18 @@ class Overview:
         self._db, self._since = db, since.isoformat()
 
     def days(self) -> dict[date, Day]:
-        met = {row.pop("day"): _whole(row) for row in self._db.query(WITH_A_PERSON, [self._since] * 3)}
+        met = {row.pop("day"): row for row in self._db.query(WITH_A_PERSON, [self._since] * 3)}
         days = {}
-        for row in self._db.query(DAYS, [self._since]):
-            day = row.pop("day")
-            counts, people = _whole(row), met.get(day, {"resolved": 0})
+        for counts in self._db.query(DAYS, [self._since]):
+            day = counts.pop("day")
+            people = met.get(day, {"resolved": 0})
             alone = counts.pop("resolved") - people.pop("resolved")
             days[date.fromisoformat(day)] = Day(alone=alone, **counts, **people)
         return days
 
     def refunds(self) -> list[Refunded]:
         rows = self._db.query(REFUNDS, [self._since])
-        found = [Refunded(row.pop("section"), row.pop("currency"), **_whole(row)) for row in rows]
+        found = [Refunded(row.pop("section"), row.pop("currency"), **row) for row in rows]
         return sorted(found, key=lambda each: (each.currency, -each.amount))
 
     def approval_waits(self) -> list[float]:
@@ -107,8 +107,4 @@ class Overview:
     def _waits(self, sql: str) -> list[float]:
         spans = self._db.query(sql, [self._since])
         read = datetime.fromisoformat
-        return sorted((read(span["ended"]) - read(span["began"])).total_seconds() for span in spans)
-
-
-def _whole(row: Row) -> dict[str, int]:
-    return {name: int(value) for name, value in row.items()}  # PostgreSQL sums to a decimal
+        return sorted((read(span["ended"]) - read(span["began"])).total_seconds() for span in spans if span["ended"])

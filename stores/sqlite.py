@@ -17,19 +17,25 @@ BUSY_SECONDS = 60.0  # long enough to sit out the import of a million charges
 LOCK_BITS = 12  # keys share 4,096 lock files of each kind, so that the folder stays small
 
 
+class _Thread(threading.local):
+    connection: sqlite3.Connection | None = None  # while it has a transaction open
+
+
 class SqliteDatabase(Database):
     def __init__(self, path: Path) -> None:
         self.path = path
         self._locks = path.with_name(".locks")
         self._idle: list[sqlite3.Connection] = []
-        self._thread = threading.local()
+        self._thread = _Thread()
         self._closed = False
 
     def query(self, sql: str, params: Params = ()) -> list[Row]:
         with self.connection() as connection:
             cursor = connection.execute(sql, params)
-            names = [column[0] for column in cursor.description or ()]
-            return [dict(zip(names, row, strict=True)) for row in cursor]
+            if not (rows := cursor.fetchall()):
+                return []
+            names = [column[0] for column in cursor.description]
+            return [dict(zip(names, row)) for row in rows]  # noqa: B905
 
     def execute(self, sql: str, params: Params = ()) -> int:
         with self.connection() as connection:
@@ -41,7 +47,7 @@ class SqliteDatabase(Database):
 
     @contextmanager
     def transaction(self, lock: str | None = None, *, durable: bool = False) -> Iterator[None]:
-        if getattr(self._thread, "connection", None):
+        if self._thread.connection:
             yield
             return
         with self.connection() as connection:
@@ -86,7 +92,7 @@ class SqliteDatabase(Database):
     @contextmanager
     def connection(self) -> Iterator[sqlite3.Connection]:
         """This thread's open transaction, or else a pooled connection."""
-        bound: sqlite3.Connection | None = getattr(self._thread, "connection", None)
+        bound = self._thread.connection
         try:
             connection = bound or self._borrow()
             try:
