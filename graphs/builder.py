@@ -1,8 +1,9 @@
-"""The builder's schemas, which grow with a user's own state, and the binding of nodes to the desk's parts."""
+"""The builder: its schemas, which grow with a user's own state, its nodes and its branches."""
 
 from collections.abc import Callable
-from typing import Any, TypedDict, cast, get_type_hints
+from typing import Any, TypedDict, cast, get_args, get_type_hints
 
+from langchain_core.runnables import Runnable, RunnableConfig
 from langgraph.graph import StateGraph
 
 from tillkeeper.nodes.parts import Parts
@@ -28,3 +29,21 @@ def with_parts(node: Callable[[TicketState, Parts], Update], parts: Parts) -> An
         return node(state, parts)
 
     return run
+
+
+def add_branch(graph: Builder, source: str, router: Callable[[TicketState], str]) -> None:
+    """Conditional edges to each node that the router's return type lists."""
+    graph.add_conditional_edges(source, _Router(router), list(get_args(get_type_hints(router)["return"])))
+
+
+class _Router(Runnable[TicketState, str]):
+    """LangGraph would trace a plain function as a run of its own, and in an async run give it a thread."""
+
+    def __init__(self, router: Callable[[TicketState], str]) -> None:
+        self.name, self._router = router.__name__, router
+
+    def invoke(self, input: TicketState, config: RunnableConfig | None = None, **_: Any) -> str:
+        return self._router(input)
+
+    async def ainvoke(self, input: TicketState, config: RunnableConfig | None = None, **_: Any) -> str:
+        return self._router(input)

@@ -6,9 +6,9 @@ from langgraph.types import interrupt
 
 from tillkeeper.domain.errors import InvalidInput
 from tillkeeper.domain.proposals import Proposal
-from tillkeeper.nodes.intake import new_turn
 from tillkeeper.nodes.parts import Parts
 from tillkeeper.nodes.state import TicketState, Update
+from tillkeeper.nodes.turns import new_turn
 from tillkeeper.tools.handoff import describe
 from tillkeeper.tools.verdicts import allowed_decisions, record_verdict
 

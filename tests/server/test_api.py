@@ -90,7 +90,7 @@ def test_half_an_emoji_does_not_cost_the_customer_their_answer(site):
 def test_steps_are_streamed_by_name_and_hold_nothing_for_staff(site):
     response = site.say(CHARGED_TWICE, customer="BIG", to="messages/stream")
     *steps, (name, result) = events(response)
-    assert steps[:2] == [("step", {"node": "intake"}), ("step", {"node": "classify"})]
+    assert steps[:2] == [("step", {"node": "classify"}), ("step", {"node": "retrieve_policy"})]
     assert (name, result["status"]) == ("result", "waiting_approval")
     (approval,) = site.desk.approvals.list()
     for text in (response.text, site.helpdesk.get("/v1/tickets/T-1").text):
