@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tillkeeper.domain.documents import Passage, Reranker, Scope
+from tillkeeper.domain.documents import Handbook, Passage, Reranker, Scope
 from tillkeeper.domain.errors import InvalidInput
 from tillkeeper.domain.understanding import Encoder
 from tillkeeper.stores.policies.markup import GAP
@@ -50,13 +50,22 @@ class PolicySearch:
         """
         if k < 1:
             raise InvalidInput(f"k must be 1 or more, not {k}.")
-        groups = self._found(query, scope, k)
+        groups = self._found(query, scope, k, self._shelf.current(thorough=True))
         sure = groups[0][:2] if groups and groups[0][0].score > 0 else []
         return _distinct([*sure, *(group[0] for group in groups), *(each for group in groups for each in group)])[:k]
 
     def answer(self, query: str, scope: Scope) -> list[Passage]:
         """What to send the customer word for word: one passage and any that it refers to. Empty when none answers."""
-        groups = self._found(query, scope, 1)
+        handbook = self._shelf.current()
+        answer = self._answer(query, scope, handbook)
+        # Checking thousands of files takes longer than the search, so an answer's own are enough.
+        if answer and not self._shelf.has_edited(passage.document for passage in answer):
+            return answer
+        latest = self._shelf.current(thorough=True)
+        return answer if latest is handbook else self._answer(query, scope, latest)
+
+    def _answer(self, query: str, scope: Scope, handbook: Handbook) -> list[Passage]:
+        groups = self._found(query, scope, 1, handbook)
         answer: list[Passage] = []
         room = LONGEST_ANSWER
         for passage in groups[0] if groups and groups[0][0].score > 0 else []:
@@ -69,14 +78,14 @@ class PolicySearch:
 
     def refresh(self) -> None:
         """Indexes whatever has changed now, so that the next search need not."""
-        self._using_index(lambda finder: [])
+        self._using_index(self._shelf.current(thorough=True), lambda finder: [])
 
     def close(self) -> None:
         with self._lock:
             if self._finder:
                 self._finder.close()
 
-    def _found(self, query: str, scope: Scope, k: int) -> list[list[Passage]]:
+    def _found(self, query: str, scope: Scope, k: int, handbook: Handbook) -> list[list[Passage]]:
         question = " ".join(query[:LONGEST_QUERY].encode(errors="replace").decode().split())
         if not re.search(r"[^\W_]", question):
             return []
@@ -85,14 +94,13 @@ class PolicySearch:
             readable = finder.readable(scope)
             return [finder.passage(match, readable) for match in finder.matches(question, readable, k)[:k]]
 
-        return self._using_index(find)
+        return self._using_index(handbook, find)
 
-    def _using_index(self, use: Callable[["Finder"], list[list[Passage]]]) -> list[list[Passage]]:
+    def _using_index(self, handbook: Handbook, use: Callable[["Finder"], list[list[Passage]]]) -> list[list[Passage]]:
         from tillkeeper.stores.policies.finder import Finder
 
         with self._lock:
             finder = self._finder = self._finder or Finder(*self._parts)
-            handbook = self._shelf.current(thorough=True)
             try:
                 finder.follow(handbook)
                 return use(finder)

@@ -3,6 +3,7 @@
 import os
 import threading
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -51,6 +52,7 @@ class Shelf:
         self._readings: dict[str, _Reading] = {}
         self._deciding: list[tuple[str, Stamp]] = []
         self._others: list[tuple[str, Stamp]] = []
+        self._stamps_of: dict[str, list[tuple[str, Stamp]]] = {}  # by document, in all its versions
         self._swept = 0.0
 
     def current(self, *, thorough: bool = False) -> Handbook:
@@ -59,6 +61,11 @@ class Shelf:
             if self._handbook is None or self._changed(thorough):
                 self._handbook = self._read()
             return self._handbook
+
+    def has_edited(self, documents: Iterable[str]) -> bool:
+        """Whether a file of these documents is no longer as it was read."""
+        with self._lock:
+            return any(stamp(path) != known for name in documents for path, known in self._stamps_of.get(name, ()))
 
     def _changed(self, thorough: bool) -> bool:
         now = time.monotonic()
@@ -82,11 +89,13 @@ class Shelf:
         self._readings = readings
 
         self._deciding = [(f"{self.folder}/{name}", known) for name, known in listing.folders.items()]
-        self._others, self._swept = [], started
+        self._others, self._stamps_of, self._swept = [], {}, started
         for reading in readings.values():
-            for name, known_stamp in reading.stamps.items():
-                urgent = reading.decides or len(reading.stamps) > 1 or known_stamp == TOO_RECENT
-                (self._deciding if urgent else self._others).append((f"{self.folder}/{name}", known_stamp))
+            files = [(f"{self.folder}/{name}", known) for name, known in reading.stamps.items()]
+            urgent = reading.decides or len(files) > 1 or TOO_RECENT in reading.stamps.values()
+            (self._deciding if urgent else self._others).extend(files)
+            if reading.document:
+                self._stamps_of.setdefault(reading.document.name, []).extend(files)
 
         closed = [
             f"{self.folder.name}/{name}:1: this folder cannot be read ({cause}); restore it or its permissions"

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from pathlib import Path
@@ -10,7 +11,7 @@ from policy_files import RULE, WordEncoder, write
 from tillkeeper.domain.documents import Scope
 from tillkeeper.domain.errors import InvalidInput, ModelUnavailable, StorageError
 from tillkeeper.stores.policies.search import PolicySearch
-from tillkeeper.stores.policies.shelf import Shelf
+from tillkeeper.stores.policies.shelf import FEW_FILES, Shelf
 
 TODAY = Scope(date(2030, 6, 15))
 GIFTS = "## Gift cards\n\nGift cards never expire."
@@ -168,6 +169,24 @@ def test_every_open_search_follows_an_edit_a_move_and_a_removal(searching, folde
     assert [search.search(ASKED, TODAY) for search in both] == [[], []]
 
 
+def test_among_many_files_an_edit_is_never_answered_from_the_old_text_or_handed_off(searching, folder):
+    search = searching({"a.md": GIFTS, **{f"{n}.md": f"Report {n}." for n in range(2 * FEW_FILES)}})
+    settle(search)
+    (folder / "a.md").write_text("Gift cards expire yearly.")
+    assert search.answer(ASKED, TODAY)[0].text == "Gift cards expire yearly."
+    (folder / "a.md").write_text("Nothing.")
+    settle(search)
+    assert search.answer(ASKED, TODAY) == []
+    (folder / "7.md").write_text(GIFTS)
+    assert search.answer(ASKED, TODAY)[0].document == "7"
+
+
+def settle(search):
+    """A file that has only just been written is always checked."""
+    time.sleep(0.05)
+    search.refresh()
+
+
 def test_a_damaged_index_is_rebuilt(searching, tmp_path):
     first = searching({"a.md": GIFTS})
     first.refresh()
@@ -186,6 +205,7 @@ def test_threads_and_processes_can_build_one_index_at_once(searching, tmp_path):
     search = searching({"a.md": GIFTS, **{f"{number}.md": f"Page {number}." for number in range(300)}})
     script = f"""
 import sys
+import time
 from datetime import date
 from policy_files import WordEncoder
 from tillkeeper.stores.policies.search import PolicySearch, Scope, Shelf
