@@ -50,18 +50,19 @@ class Lessons:
         self.exact = {
             text: tuple(labels.split()) for labels, _, text in (x.partition(":") for x in lines(arrays["exact"]) if x)
         }
-        self._misread = arrays["misread"], arrays["misread_shares"], arrays["misread_starts"]
+        self._misread = arrays["misread"], arrays["misread_shares"], arrays["misread_starts"], arrays["misread_as"]
         self._centres, self._pulls = arrays["centres"], arrays["pulls"]
 
-    def bear_on(self, passages: Sequence[Passage]) -> bool:
-        """Whether the passages share much wording with an example that the words alone misread."""
-        features, shares, starts = self._misread
-        if not len(starts):
+    def bear_on(self, passages: Sequence[Passage], glanced: str) -> bool:
+        """Whether the passages share much wording with an example that the words alone misread in the same way."""
+        features, shares, starts, misread_as = self._misread
+        alike = misread_as == self.scorer.labels.index(glanced)
+        if not alike.any():
             return False
         present = np.zeros(len(passages[0].model.vocabulary.names), bool)
         for passage in passages:
             present[passage.features] = True
-        return bool(np.add.reduceat(shares * present[features], starts).max() >= _MUCH_WORDING)
+        return bool(np.add.reduceat(shares * present[features], starts)[alike].max() >= _MUCH_WORDING)
 
     def logits(self, passages: Sequence[Passage]) -> Floats:
         logits = self.scorer.logits(passages)
@@ -79,14 +80,16 @@ def verbatim(passages: Sequence[Passage]) -> str:
 
 def _fit(scorer: Scorer, taught: Taught) -> Arrays:
     misread, shares = [np.zeros(0, np.intp)], [np.zeros(0, np.float32)]
-    vectors, corrections, targets = [], [], []
+    vectors, corrections, targets, misread_as = [], [], [], []
     for passages, labels in taught:
         told = scorer.telling([Passage(passage.text, passage.model) for passage in passages])  # states are not held
         target = np.isin(scorer.labels, labels)
         vectors.append(meaning(told))
         corrections.append(_correction(scorer.logits(told), target))
         targets.append(target)
-        if max(np.array(list(scorer.glance(told).values())) * ~target) > _MISREAD:
+        wrong = np.array(list(scorer.glance(told).values())) * ~target
+        if wrong.max() > _MISREAD:
+            misread_as.append(wrong.argmax())
             features, values = told[0].model.vocabulary.values([passage.features for passage in told])
             misread.append(features)
             shares.append(values**2 / (values @ values))
@@ -105,6 +108,7 @@ def _fit(scorer: Scorer, taught: Taught) -> Arrays:
         "misread": np.concatenate(misread),
         "misread_shares": np.concatenate(shares),
         "misread_starts": np.cumsum([len(features) for features in misread])[:-1],
+        "misread_as": np.array(misread_as, np.intp),
     }
 
 

@@ -14,7 +14,7 @@ from agents_under_test import Play, langchain_agent, openai_agent
 from shop import Shop
 
 from tillkeeper import Desk
-from tillkeeper.domain.examples import parse_examples
+from tillkeeper.models.workspace_examples import read_examples
 from tillkeeper.samples import sample_records
 
 HERE = Path(__file__).parent
@@ -48,13 +48,7 @@ def race(players: dict[str, Play], tickets: list[tuple[str, str]]) -> dict[str, 
 
 
 def main(count: int, folder: Path, url: str) -> None:
-    held_out = HERE.parent / "messages" / "held_out.txt"
-    examples = parse_examples(held_out.read_text(encoding="utf-8"), str(held_out))
-    texts = [example.text for example in examples if list(example.labels) == ["duplicate_charge"]]
-    texts = [text for text in texts if "{id}" not in text]
-    texts = [
-        t.format(amount="$49", date="Monday", plan="Team", plan2="Starter", name="A.", company="Acme") for t in texts
-    ]
+    texts = [example.text.format(amount="$49", name="A.") for example in read_examples(HERE / "double_charges.txt")]
     records = customers(count + WARM_UP)
     tickets = [(row["id"], texts[n % len(texts)]) for n, row in enumerate(records["customers"])]
     with Desk.create(folder / "desk", billing="sandbox") as desk:
