@@ -15,6 +15,7 @@ from pdf_oxide import PdfDocument
 _BULLET = re.compile(r"^[•◦▪‣●○■\x7f\uf0a7\uf0b7]\s*")
 _ITEM = re.compile(r"(- |\d+[.)] )")
 _PAGE_NUMBER = re.compile(r"\W*(page )?\d+( ?(of|/) ?\d+)?\W*", re.IGNORECASE)
+_SPACE = 0.6  # of the font's size: wider than a space, narrower than any gutter
 _MARGIN = 0.085  # of the page's height
 
 
@@ -56,10 +57,11 @@ def _lines(pdf: Any, page: int) -> list[_Line]:
     lines: list[_Line] = []
     for number, span in enumerate(spans):
         x, y, width, _ = span.bbox
-        size, last = round(span.font_size * 2) / 2, lines[-1] if lines else None
+        size = round(span.font_size * 2) / 2
+        last = _begun(lines, x, y, size)
         if number in tables:
             lines += [_Line(tables[number], page, y)] if tables[number] else []
-        elif last and last.size and abs(last.y - y) < size / 2:
+        elif last:
             last.text += span.text if abs(x - last.right) < size * 0.15 else f" {span.text}"
             last.right = x + width
             if span.text.strip():
@@ -68,6 +70,12 @@ def _lines(pdf: Any, page: int) -> list[_Line]:
             in_margin = min(y - bottom, top - y) < (top - bottom) * _MARGIN
             lines.append(_Line(span.text, page, y, x + width, size, span.is_bold, in_margin))
     return lines
+
+
+def _begun(lines: list[_Line], x: float, y: float, size: float) -> _Line | None:
+    """The line that a span goes on with. On a sparse page, the library takes a long line's tail for a column."""
+    level = (line for line in reversed(lines) if line.size and abs(line.y - y) < size / 2)
+    return next((line for line in level if line is lines[-1] or abs(x - line.right) < size * _SPACE), None)
 
 
 def _table(found: Any, spans: list[Any]) -> dict[int, str]:

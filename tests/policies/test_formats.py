@@ -28,6 +28,14 @@ def test_every_format_gives_the_same_sections_with_the_table_whole(read, name):
     assert sections(read({name: TERMS[name]})) == [("refunds", "Ask within 21 days."), ("fees", TABLE)]
 
 
+def test_the_tail_of_a_long_line_on_a_sparse_pdf_page_stays_in_its_section(read):
+    tail = line(682, "of", 11, 159) + line(682, "the", 10, 171) + line(682, "charge.", 11, 188)
+    page = (
+        line(716, "Refunds", 16) + line(682, "Ask within 21 days") + tail + line(649, "Fees", 16) + line(615, "None.")
+    )
+    assert sections(read({"a.pdf": pdf(page)})) == [("refunds", "Ask within 21 days of the charge."), ("fees", "None.")]
+
+
 def test_a_pdf_paragraph_runs_over_the_page_without_its_header_and_number(read):
     header = line(815, "Acme terms", 8)
     first = header + line(130, "Refunds", 16) + line(110, "You may ask for a refund") + line(30, "Page 1", 8)
