@@ -22,11 +22,13 @@ def _variable(name: str) -> str:
     return name
 
 
-class _Section(BaseModel):
+class Section(BaseModel):
+    """A table of `tillkeeper.toml`."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
-class EndpointSettings(_Section):
+class EndpointSettings(Section):
     model: str = Field(min_length=1)
     base_url: Annotated[str, AfterValidator(_address)] | None = None
     api_key_env: Annotated[str, AfterValidator(_variable)] | None = None
@@ -57,7 +59,7 @@ class ChatSettings(TierSettings):
 ChatSetting = Annotated[ChatSettings, BeforeValidator(_named)]
 
 
-class InvestigationSettings(_Section):
+class InvestigationSettings(Section):
     steps: int = Field(default=8, ge=1, le=100)
     tokens: int = Field(default=30_000, ge=1)
     seconds: float = Field(default=60, gt=0, le=3600)

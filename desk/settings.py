@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from babel.numbers import is_currency
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, HttpUrl, ValidationError
+from pydantic import AfterValidator, Field, HttpUrl, ValidationError
 
-from tillkeeper.chat_settings import ChatSetting, EndpointSettings, InvestigationSettings
+from tillkeeper.chat_settings import ChatSetting, EndpointSettings, InvestigationSettings, Section
 from tillkeeper.domain.errors import InvalidInput, NotFound
 from tillkeeper.domain.money import to_minor
 from tillkeeper.domain.rules import Mode
@@ -36,15 +36,11 @@ def _no_password(url: str) -> str:
     return url
 
 
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
-
-
 class ControlSettings(Section):
     default_mode: Mode = "auto"
     lapse_hours: int = Field(default=48, ge=1, le=100_000)
     daily_refund_cap: Amounts | None = None
-    reviewer_limits: dict[str, Amounts] = {}
+    reviewer_limits: dict[str, Amounts] = Field(default_factory=dict)
 
 
 class ServerSettings(Section):

@@ -49,7 +49,7 @@ def wire(
     tools: Sequence[Tool | ActionKind],
     chat_model: Any = None,
 ) -> Parts:
-    encoder = LocalEncoder(settings.encoder)
+    encoder = LocalEncoder(settings.encoder and _encoder(folder, settings.encoder))
     catalogue = Catalogue(tools, encoder)
     own_actions = catalogue.actions
     shelf = Shelf(folder / "policies", folder / ".cache")
@@ -70,6 +70,13 @@ def wire(
         tools=catalogue,
         templates=Templates(folder / "replies.toml"),
     )
+
+
+def _encoder(folder: Path, setting: str) -> str:
+    """A folder in the workspace; failing that, one in the working directory, or a name on the hub."""
+    places = [place for place in (folder / setting, Path(setting)) if place.is_dir()]
+    places.sort(key=lambda place: not (place / "tokenizer.json").is_file())
+    return str(places[0].absolute()) if places else setting
 
 
 def _search(folder: Path, settings: Settings, shelf: Shelf, encoder: LocalEncoder) -> PolicySearch:

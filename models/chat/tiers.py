@@ -1,7 +1,7 @@
 """The chat models in order of price. Each is asked only when the one before is unsure."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TypeVar
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
@@ -26,17 +26,17 @@ F = TypeVar("F", bound=Form)
 
 @dataclass(frozen=True, slots=True)
 class Budget:
-    """Of one investigation."""
+    """Of one investigation. The defaults are those of the settings."""
 
-    steps: int = 8
-    tokens: int = 30_000
-    seconds: float = 60.0
+    steps: int
+    tokens: int
+    seconds: float
 
 
 @dataclass(frozen=True)
 class Chat:
     tiers: Sequence[Tier]
-    budget: Budget = field(default_factory=Budget)
+    budget: Budget
     writes_every_answer: bool = False  # even when the handbook's own passage would do
 
     def ask(
