@@ -18,8 +18,8 @@ from tillkeeper.graphs.door import check_id
 from tillkeeper.graphs.guarded import TicketGraph
 from tillkeeper.graphs.runs import WAKE
 from tillkeeper.stores.handoffs import Handoff
-from tillkeeper.tools.exceptions import exception
 from tillkeeper.tools.handoff import hand_off
+from tillkeeper.tools.staff_exceptions import exception
 
 Output = dict[str, Any]  # the graph's output for the ticket
 

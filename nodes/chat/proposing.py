@@ -16,7 +16,7 @@ from tillkeeper.models.chat.forms import PROPOSE, Recommendation
 from tillkeeper.models.chat.prompts import listed
 from tillkeeper.nodes.chat.asking import consult, conversation
 from tillkeeper.nodes.draft import Draft
-from tillkeeper.tools.exceptions import exception
+from tillkeeper.tools.staff_exceptions import exception
 
 PASSAGES = 4
 HALF = 50
