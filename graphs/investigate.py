@@ -14,11 +14,9 @@ from langgraph.graph import START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 
 from tillkeeper.domain.errors import InvalidInput
-from tillkeeper.nodes.chat.asking import recorder, ticket_so_far
-from tillkeeper.nodes.draft import Draft
 from tillkeeper.nodes.investigation.acting import act
 from tillkeeper.nodes.investigation.bench import Bench
-from tillkeeper.nodes.investigation.in_a_ticket import take_up
+from tillkeeper.nodes.investigation.in_a_ticket import in_a_ticket
 from tillkeeper.nodes.investigation.observing import observe
 from tillkeeper.nodes.investigation.state import Findings, Inquiry, Investigation
 from tillkeeper.nodes.investigation.thinking import begin, plan, reason
@@ -68,19 +66,8 @@ def investigator(parts: Parts, customer_id: str | None) -> Investigator:
 
 def investigate(state: TicketState, parts: Parts) -> Update:
     """The graph as one step of a ticket. Its own steps are neither checkpointed nor streamed: they are unchecked."""
-    draft, others = Draft(state, parts), [ask for ask in state["asks"] if ask["kind"] != "investigate"]
-    ask = next(ask for ask in state["asks"] if ask["kind"] == "investigate")
-    if parts.chat is None:  # the ticket began under other settings
-        found = Findings(outcome="escalated", text="The request needs a chat model, and there is none.", findings=[])
-    else:
-        message, known = ticket_so_far(draft)
-        graph = investigation_graph(Bench(parts, parts.chat, draft.turn["customer_id"], recorder(draft)))
-        found = cast(Findings, Context().run(graph.invoke, {"question": message, "context": known}))
-    left = take_up(found, ask, draft, state["classification"]["language"])
-    update = {
-        "outgoing": draft.outgoing,
-        "evidence": {name: found.get(name) for name in ("outcome", "plan", "findings")},
-    }
-    if "question" in draft.outgoing:
-        return update | {"asks": [], "agenda": [*left, *others, *state["agenda"]]}
-    return update | {"asks": [*others, *(new for new in left if all(new["kind"] != ask["kind"] for ask in others))]}
+    return in_a_ticket(state, parts, _run)
+
+
+def _run(bench: Bench, inquiry: Inquiry) -> Findings:
+    return cast(Findings, Context().run(investigation_graph(bench).invoke, inquiry))

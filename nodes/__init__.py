@@ -1,1 +1,15 @@
-"""The ticket's state, one module for each node, and the replies."""
+"""The nodes of the support graph, one module each, in the order that a ticket meets them:
+
+    classify             read the message, as an answer (`answers`) or as new requests (`asks`, `evidence`, `wishes`)
+    retrieve_policy      answer questions from the handbook
+    investigate          a chat model's bounded tool loop (`investigation/in_a_ticket`)
+    fetch_records        answer look-ups (`statements`, `recall`), and find the records meant (`pins`)
+    decide_eligibility   weigh the rules
+    gated_action         take proposals through the gate, report them (`outcomes`), and hand off (`hand_offs`)
+    record_memory        keep what the turn was about
+    reply                store the reply and the ticket's status
+    review               pause for a reviewer
+    wake                 start a turn that has no message (`turns`)
+
+They share `state`, `parts` and the reply under way (`draft`, `templates`). `chat/` has their uses of a chat model.
+"""

@@ -17,6 +17,13 @@ NEW_BUSINESS = (*KINDS, *LOOKUPS, "question", "human", "alarm")  # what is heard
 SURE_BESIDE_A_QUOTE, SURE_AFTER_A_NO = 0.8, 0.9
 ASKS_FOR_NEWS = re.compile(r"\?|\b(?:what|when|where|which|why|how|tell|show|check|need|copy)\b", re.IGNORECASE)
 ORDINALS = {"first": 0, "1st": 0, "second": 1, "2nd": 1, "third": 2, "3rd": 2, "last": -1}
+# "The second", "second one" and a bare "second" are places in a list. "Give me a second" and "last month" are not.
+_ORDINAL = "|".join(ORDINALS)
+PLACE = (
+    rf"(?:^|\b(?:the|my) )({_ORDINAL})(?= (?:please|pls|thanks|thank you|i think|then)\b|$)"
+    rf"|\bthe ({_ORDINAL}) (?:is|will|would|sounds|looks|of (?:them|those|these|the two))\b"
+    rf"|(?<!\ba )\b({_ORDINAL}) (?:one|option|choice|{{kind}})\b"
+)
 
 
 @dataclass
@@ -48,7 +55,7 @@ def read_answer(
     if question["kind"] == "intent":
         return Answer(intents, rest, carried=waiting)
     urgent = [intent for intent in intents if intent in ("human", "alarm", "withdraw")]
-    chosen = _choice(text, question.get("options", []), reading)
+    chosen = _choice(text, question, reading)
     if not urgent and chosen:
         settled: Any = {f"{question['kind']}_id": chosen, "tries": 0}
         return Answer([], rest, [waiting | settled])
@@ -89,14 +96,26 @@ def _quoted_plan(quote: Proposal) -> str | None:
     return next((action.terms["new_plan"] for action in quote.actions if action.plan_id), None)
 
 
-def _choice(text: str, options: list[dict[str, str]], reading: Classification) -> str | None:
+def _choice(text: str, question: dict[str, Any], reading: Classification) -> str | None:
     """The id of the one option that the text picks by id, by plan or by its place in the list."""
+    options: list[dict[str, str]] = question.get("options", [])
     words = re.findall(r"\w+", text.casefold())
-    by_id = [option for option in options if plain(option["id"]) in plain(text)]
-    names = reading["plans"][:1] or [o["name"] for o in options if len(words) <= 4 and o["name"].casefold() in words]
+    said = " ".join(words)
+    by_id = [option for option in options if _gives_id(text, option)]
+    alone = re.sub(r"\b(?:my|our|your) \w+", "", said).split() if len(words) <= 4 else []  # "asking my team" names none
+    names = reading["plans"][:1] or [option["name"] for option in options if option["name"].casefold() in alone]
     by_name = [option for option in options if option["name"] in names]
-    places = [ORDINALS[word] for word in words if word in ORDINALS and len(words) <= 6]
+    place = PLACE.format(kind={"charge": "charge|payment"}.get(question["kind"], "plan|subscription"))
+    places = [ORDINALS["".join(found)] for found in re.findall(place, said)] if len(words) <= 6 else []
     by_place = [options[place] for place in places if options and place < len(options)]
     refusing = len(reading["plans"]) < 2 and re.search(r"\b(not|keep|except)\b|n['’]t", text, re.IGNORECASE)
     picked = by_id or by_name or by_place
     return picked[0]["id"] if len(picked) == 1 and not refusing else None
+
+
+def _gives_id(text: str, option: dict[str, str]) -> bool:
+    """The whole id, however it is spaced. An id that is only its plan's name may be an ordinary word here."""
+    if option["id"].isalpha() and plain(option["id"]) == plain(option["name"]):
+        return False
+    spelled = r"[\W_]{0,3}".join(map(re.escape, plain(option["id"])))
+    return bool(re.search(rf"(?<![^\W_]){spelled}(?![^\W_])", text.casefold()))

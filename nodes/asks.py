@@ -5,11 +5,12 @@ from typing import cast
 
 from tillkeeper.domain.requests import KINDS, LOOKUPS
 from tillkeeper.domain.understanding import Classification, Mentions
+from tillkeeper.nodes import wishes
 from tillkeeper.nodes.draft import Draft
 from tillkeeper.nodes.evidence import own_ids, settled, with_question
 from tillkeeper.nodes.pins import pointer
 from tillkeeper.nodes.recall import means_that_refund
-from tillkeeper.nodes.state import Ask
+from tillkeeper.nodes.state import Ask, blank_ask
 
 FOR_A_PERSON = {
     "alarm": "The customer mentions fraud, a stolen card, a chargeback or legal action.",
@@ -24,7 +25,7 @@ ORDER = ("question", "investigate", *LOOKUPS, *KINDS)  # what needs no consent c
 def new_asks(
     draft: Draft, text: str, reading: Classification, intents: Sequence[str], carried: Ask | None
 ) -> list[Ask]:
-    ask = with_mentions(carried or _blank(draft.turn["at"]), reading, replace=False)
+    ask = with_mentions(carried or blank_ask("unclear", draft.turn["at"]), reading, replace=False)
     if not draft.turn["first"] and (how := pointer(text)):
         ask["pointer"] = how
     if list(intents) == ["unclear"] and means_that_refund(draft, text):
@@ -38,6 +39,9 @@ def new_asks(
     kinds = with_question(draft, text, reading, kinds)
     if "alarm" in kinds:
         kinds = ["alarm"]
+    subscribed = records and records.account.live_subscriptions
+    if "refund_request" in kinds and subscribed and wishes.asks_to_cancel(text):
+        kinds.append("cancel_subscription")  # it waits its turn, and is dropped if the refund's quote covers it
     if "refund_request" in kinds and {"duplicate_charge", "charged_after_cancel"} & set(kinds):
         kinds.remove("refund_request")  # the money asked for is that of the mistake
     if draft.parts.chat and "human" not in kinds:
@@ -53,7 +57,7 @@ def new_asks(
             draft.outgoing["withdraw"] = True
         elif kind in ("thanks", "no_request") and len(kinds) == 1:
             draft.say("welcome" if kind == "thanks" else "nothing_needed")
-    asks: list[Ask] = [{**ask, "kind": kind, "tries": 0} for kind in ORDER if kind in kinds]
+    asks = [_as_worded({**ask, "kind": kind, "tries": 0}, text) for kind in ORDER if kind in kinds]
     if asks and asks[0]["kind"] == "question":
         asks[0]["text"] = reading.get("question") or text
     return asks or ([{**ask, "kind": "unclear"}] if kinds == ["unclear"] else [])
@@ -64,12 +68,20 @@ def with_mentions(ask: Ask, mentions: Mentions, *, replace: bool) -> Ask:
     return cast(Ask, ask | {name: value for name, value in named.items() if value or replace})
 
 
+def _as_worded(ask: Ask, text: str) -> Ask:
+    """Note what the words say of the plans and ids that they name."""
+    kind = ask["kind"]
+    if kind == "change_plan" and (plan := wishes.plan_asked_for(text, ask["plans"])):
+        ask["plan_asked_for"] = plan
+    if kind in ("refund_request", "credit_request", *LOOKUPS):
+        ask["plans"] = wishes.plans_at_issue(text, ask["plans"])
+    if kind == "refund_request" and (order := wishes.order_named(text, ask["ids"])):
+        ask["order"] = order
+    return ask
+
+
 def _may_take_back(draft: Draft, reading: Classification) -> bool:
     """ "Don't cancel" asks for nothing on a new ticket. After the cancellation, it must not be passed over."""
     proposals = draft.parts.gate.ledger.of_ticket(draft.turn["ticket_id"])[-1:]
     changed = any(p.status in ("done", "manual") and any(a.subscription_id for a in p.actions) for p in proposals)
     return changed and reading["guesses"].get("thanks", 0.0) < 0.2
-
-
-def _blank(at: str) -> Ask:
-    return Ask(kind="unclear", asked_at=at, ids=[], amounts=[], dates=[], plans=[])

@@ -22,6 +22,13 @@ class Draft:
     def say(self, template: str, /, **values: object) -> None:
         self.write(self.templates.render(template, **values))
 
+    def say_of(self, subject: str, template: str, /, **values: object) -> None:
+        """Add a sentence once for each record or proposal: "It renews on 5 May" can be true of several."""
+        text, stated = self.templates.render(template, **values), self.outgoing.setdefault("stated", [])
+        if f"{subject} {text}" not in stated:
+            stated.append(f"{subject} {text}")
+            self.outgoing.setdefault("lines", []).append(text)
+
     def write(self, text: str, citations: Iterable[Mapping[str, str]] = ()) -> None:
         """Add a sentence, once."""
         if text and text not in self.outgoing.get("lines", ()):
@@ -46,9 +53,9 @@ class Draft:
 
     def hand_off(self, cause: str, reason: str) -> None:
         """The first cause stands, unless an alarm follows; every reason is kept."""
-        earlier = self.outgoing.get("handoff")
-        if earlier and reason not in earlier["reason"]:
-            cause, reason = cause if cause == "alarm" else earlier["cause"], f"{earlier['reason']} {reason}"
+        if earlier := self.outgoing.get("handoff"):
+            cause = cause if cause == "alarm" else earlier["cause"]
+            reason = earlier["reason"] if reason in earlier["reason"] else f"{earlier['reason']} {reason}"
         self.outgoing["handoff"] = {"cause": cause, "reason": reason}
 
     def ask_about(self, ask: Ask, kind: str, text: str, *, tries: int = 1, **details: Any) -> list[Ask]:

@@ -57,7 +57,6 @@ def settled(draft: Draft, intent: str, reading: Classification, records: Records
     if intent not in ("unclear", "happened_again", "explain_charge", "refund_status", "cancel_subscription"):
         return intent
     account = records.account
-    latest = [charge for charge in account.charges if charge.status == "succeeded"][-1:]
     doubled = matching.unrefunded(account, matching.duplicates(account))
     late = matching.unrefunded(account, matching.after_the_end(account))
     if intent == "cancel_subscription":
@@ -65,7 +64,7 @@ def settled(draft: Draft, intent: str, reading: Classification, records: Records
     fault = "duplicate_charge" if doubled else "charged_after_cancel" if late else None
     about_money = sum(reading["guesses"].get(kind, 0.0) for kind in (*ABOUT_A_CHARGE, "explain_charge"))
     named = matching.charges_of(account, matching.named(records, ask) or pinned(draft, records, ask, intent))
-    meant = named or ([] if ask["ids"] else matching.narrow(account.charges, ask)[-1:] or latest)
+    meant = named or ([] if ask["ids"] or not fault else matching.charges_in_question(records, ask)[-1:])
     at_fault = any(charge.invoice_id == other.invoice_id for charge in meant for other in doubled or late)
     if fault and at_fault:
         asks_why = intent == "explain_charge" or (

@@ -1,7 +1,7 @@
 """Answer look-ups from the records, and find the charge, subscription and plan that a request is about."""
 
 from tillkeeper.domain.money import display
-from tillkeeper.domain.records import Account, Plan, Record, Subscription
+from tillkeeper.domain.records import Account, Invoice, Order, Plan, Record, Subscription
 from tillkeeper.domain.requests import ABOUT_A_CHARGE, ABOUT_A_SUBSCRIPTION, KINDS
 from tillkeeper.nodes.chat.picking import charge_meant
 from tillkeeper.nodes.draft import Draft
@@ -43,11 +43,11 @@ def _ask_what(ask: Ask, draft: Draft) -> list[Ask]:
 def _handle(ask: Ask, draft: Draft, records: Records) -> list[Ask]:
     if "args" in ask:  # a user's own write tool is about no record
         return [ask]
-    found = matching.named(records, ask) or pinned(draft, records, ask, ask["kind"])
-    if draft.parts.chat and (picked := charge_meant(draft, records.account, ask, found)):
+    found = matching.named(records, ask, ask["kind"]) or pinned(draft, records, ask, ask["kind"])
+    if draft.parts.chat and (picked := charge_meant(draft, records, ask, found)):
         found, ask = [picked], {**ask, "inferred": True}
     if not found and ask["kind"] not in (*ABOUT_A_SUBSCRIPTION, "subscription_status", "ticket_history"):
-        order = next(iter(ask["ids"]), None) if ask["kind"] == "order_status" else None
+        order = next((ref for ref in ask["ids"] if ask["kind"] == "order_status" or ref == ask.get("order")), None)
         if reference := order or matching.strange_reference(records.account, ask):
             return draft.ask_about(ask, "charge", draft.templates.render("ask_reference", reference=reference))
     if ask["kind"] != "ticket_history":
@@ -58,7 +58,10 @@ def _handle(ask: Ask, draft: Draft, records: Records) -> list[Ask]:
         return _find_subscription(ask, draft, records, found)
     if not ask["ids"] and (asked := ask_which(draft, ask, found)) is not None:
         return asked
-    charges = matching.charges_meant(ask["kind"], records, ask, matching.charges_of(records.account, found))
+    if unpaid := matching.unpaid(ask["kind"], records, ask, found):
+        text = draft.templates.render("ask_payment", record=_called(draft, records.account, unpaid))
+        return draft.ask_about(ask, "charge", text)
+    charges = matching.charges_meant(ask["kind"], records, ask, found)
     if not charges and ask["kind"] in ABOUT_A_CHARGE:
         draft.say("nothing_to_refund")
         draft.hand_off("records", "The customer writes about a charge, and the records show none.")
@@ -89,7 +92,11 @@ def _find_subscription(ask: Ask, draft: Draft, records: Records, found: list[Rec
 
 
 def _find_plan(ask: Ask, draft: Draft, account: Account, subscription: Subscription) -> list[Ask]:
-    plans, current = matching.plans_meant(account, subscription, ask), _plan_name(account, subscription)
+    plans = matching.plans_meant(account, subscription, ask, ask.get("plan_asked_for"))
+    current = _plan_name(account, subscription)
+    if plans is None:
+        draft.say("no_higher_plan" if ask["direction"] == "up" else "no_lower_plan", plan=current)
+        return []
     if len(plans) == 1:  # a guess does no harm: the quote names the plan
         return [{**ask, "plan_id": plans[0].id}]
     if not plans or len(plans) > MAX_OPTIONS or len({plan.name for plan in plans}) < len(plans):
@@ -104,6 +111,17 @@ def _find_plan(ask: Ask, draft: Draft, account: Account, subscription: Subscript
     ]
     text = render("ask_plan", plan=current, options=draft.templates.join(names, "or"))
     return draft.ask_about(ask, "plan", text, tries=2, options=[{"id": plan.id, "name": plan.name} for plan in plans])
+
+
+def _called(draft: Draft, account: Account, record: Record) -> str:
+    match record:
+        case Subscription():
+            return draft.templates.render("for_subscription", plan=_plan_name(account, record))
+        case Invoice():
+            return draft.templates.render("for_invoice", invoice=record.number or record.id)
+        case Order():
+            return draft.templates.render("for_order", order=record.id)
+    return record.id
 
 
 def _plan_name(account: Account, subscription: Subscription) -> str:

@@ -2,11 +2,11 @@
 
 from tillkeeper.domain.proposals import OPEN, QUOTED, Proposal
 from tillkeeper.nodes.draft import Draft
+from tillkeeper.nodes.hand_offs import hand_off_when_free, promised
 from tillkeeper.nodes.outcomes import put_quote, tell
 from tillkeeper.nodes.parts import Parts
-from tillkeeper.nodes.recall import for_a_colleague
-from tillkeeper.nodes.state import Ask, TicketState, Update
-from tillkeeper.tools.handoff import describe, hand_off
+from tillkeeper.nodes.state import TicketState, Update
+from tillkeeper.tools.handoff import describe
 from tillkeeper.tools.verdicts import standing
 
 NEEDS_A_PERSON = {
@@ -16,14 +16,13 @@ NEEDS_A_PERSON = {
     "failed": "failed",
     "bounced": "failed",
 }
-SEEN_BY_THE_REVIEWER = ("human", "off_topic", "unclear")  # no reason to take a ticket from the person who has it
 
 
 def gated_action(state: TicketState, parts: Parts) -> Update:
     draft, gate, ticket_id = Draft(state, parts), parts.gate, state["turn"]["ticket_id"]
     if gate.tickets.has_replied(ticket_id, state["turn"]["id"]):  # a replay: the customer's word has been acted on
         return {"asks": [], "agenda": [], "outgoing": {}}
-    agenda = [] if draft.outgoing.get("withdraw") else list(state["agenda"])
+    agenda = promised(state["agenda"]) if draft.outgoing.get("withdraw") else list(state["agenda"])
     _apply_customers_word(draft)
     proposals = [
         now for open_ in gate.ledger.unfinished(ticket_id) for now in gate.advance(open_, state.get("requester"))
@@ -36,14 +35,14 @@ def gated_action(state: TicketState, parts: Parts) -> Update:
         _report(draft, proposal)
     quote = next((proposal for proposal in proposals if proposal.status in QUOTED), None)
     agenda = [ask for ask in agenda if not (quote and ask["kind"] in (action.name for action in quote.actions))]
-    agenda = _hand_off_when_free(draft, proposals, agenda)
+    agenda = hand_off_when_free(draft, proposals, agenda)
 
     update: Update = {"asks": [], "agenda": agenda, "evidence": {"proposals": {p.id: p.status for p in proposals}}}
     if notice := _notice(state, proposals):
         update["notice"] = notice
     asked = "question" in draft.outgoing or (not state["turn"]["reading"] and _awaits_choice(state))
     if "handoff" not in draft.outgoing and not asked and (requests := [a for a in agenda if "cause" not in a]):
-        update |= {"asks": requests, "agenda": [ask for ask in agenda if "cause" in ask]}
+        update |= {"asks": requests, "agenda": promised(agenda)}
     return update | {"outgoing": draft.outgoing}
 
 
@@ -118,35 +117,6 @@ def _why(proposal: Proposal) -> str:
         would = f"would do {actions}" if actions else f"would {finding.outcome.replace('_', ' ')}: {finding.reason}"
         return f"Private note: the {finding.mode} rule at {finding.rule and finding.rule.place} {would}"
     return finding.reason if proposal.status == "referred" else f"{actions}: {proposal.status}. {proposal.note}".strip()
-
-
-def _hand_off_when_free(draft: Draft, proposals: list[Proposal], agenda: list[Ask]) -> list[Ask]:
-    """A hand-off withdraws whatever is pending, so all but an alarm wait until the review is over."""
-    turn, gate = draft.turn, draft.parts.gate
-    reviewing = any(p.status == "pending" and not p.decision.request.staff for p in proposals)
-    for ask in () if reviewing else agenda:
-        if "cause" in ask:
-            draft.hand_off(ask["cause"], ask["text"])
-    handoff = draft.outgoing.get("handoff")
-    if handoff is None:
-        return agenda
-    if reviewing and handoff["cause"] != "alarm":
-        del draft.outgoing["handoff"]
-        if handoff["cause"] in SEEN_BY_THE_REVIEWER:
-            return agenda
-        draft.say("after_review")
-        later = Ask(kind="hand_off", asked_at=turn["at"], ids=[], amounts=[], dates=[], plans=[])
-        return [*agenda, {**later, "cause": handoff["cause"], "text": handoff["reason"]}]
-    waiting = ", ".join(ask["kind"] for ask in agenda if "cause" not in ask and ask["kind"] != "unclear")
-    reason = handoff["reason"] + f" Also asked, and not handled: {waiting}." * bool(waiting)
-    hand_off(gate, turn["ticket_id"], turn["id"], handoff["cause"], reason, for_a_colleague(draft))
-    draft.outgoing.pop("question", None)
-    for proposal in gate.ledger.unfinished(turn["ticket_id"]):
-        if proposal.status == "withdrawn":  # by the hand-off, which is all that the customer needs to hear
-            draft.outgoing.setdefault("told", {})[proposal.id] = proposal.version
-    if reviewing:
-        draft.outgoing["lines"] = []
-    return []
 
 
 def _notice(state: TicketState, proposals: list[Proposal]) -> str:

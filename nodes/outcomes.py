@@ -67,7 +67,7 @@ def tell_done(draft: Draft, proposal: Proposal, template: str) -> None:
     phrases = [
         _phrase(draft, "did", action, extra=template == "done" and action.charge_id in doubled) for action in done
     ]
-    draft.say(template, actions=draft.templates.join(phrases), date=spoken(proposal.created_at))
+    draft.say_of(proposal.id, template, actions=draft.templates.join(phrases), date=spoken(proposal.created_at))
     for finding in proposal.decision.findings:
         draft.write("" if proposal.decision.confirm else finding.say, finding.citations)
     for action in done:

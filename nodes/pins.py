@@ -63,8 +63,10 @@ def pinned(draft: Draft, records: Records, ask: Ask, kind: str) -> list[Record]:
         return []  # "I was charged twice, refund it": the message has its own "it"
     if how == "invoice" and not ask["dates"] and not ask["amounts"] and (invoices := read("invoice")):
         return invoices
+    if kind == "refund_request" and not (pins.get("charge") or ask["dates"] or ask["amounts"] or ask["plans"]):
+        return read("invoice") or read("order") or read("subscription")
     charges = [record for record in read("charge") if isinstance(record, Charge)]
-    fitting = matching.narrow(records.account.charges, ask)
+    fitting = matching.charges_in_question(records, ask) if charges else []
     return [charge for charge in charges if charge in fitting and _suits(kind, charge, records.account)]
 
 

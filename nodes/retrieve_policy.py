@@ -6,6 +6,7 @@ from tillkeeper.nodes.chat.answering import write_answer
 from tillkeeper.nodes.draft import Draft
 from tillkeeper.nodes.parts import Parts
 from tillkeeper.nodes.state import Ask, TicketState, Update
+from tillkeeper.tools.lookups import Records
 
 
 def retrieve_policy(state: TicketState, parts: Parts) -> Update:
@@ -24,7 +25,12 @@ def retrieve_policy(state: TicketState, parts: Parts) -> Update:
 
 
 def scope_of(draft: Draft) -> Scope:
-    records, today = draft.parts.records.of(draft.turn), day(draft.parts.clock())
+    return customers_scope(draft.parts, draft.parts.records.of(draft.turn))
+
+
+def customers_scope(parts: Parts, records: Records | None) -> Scope:
+    """The part of today's handbook that applies to the customer, or to one who is not identified."""
+    today = day(parts.clock())
     return Scope(today, records.account.customer.tier, records.account.customer.region) if records else Scope(today)
 
 

@@ -17,7 +17,7 @@ def latest_messages(old: list[AnyMessage], new: Any) -> list[AnyMessage]:
 
 
 class Turn(TypedDict):
-    """One pass from `intake` to `reply`."""
+    """One pass from `classify` or `wake` to `reply`."""
 
     id: str  # the id of the customer's message, if there is one
     ticket_id: str
@@ -39,15 +39,22 @@ class Ask(Mentions):
     charge_ids: NotRequired[list[str]]
     subscription_id: NotRequired[str]
     plan_id: NotRequired[str]
+    plan_asked_for: NotRequired[str]  # the one of `plans` that its words plainly ask to move to
+    order: NotRequired[str]  # the one of `ids` that its words call an order
     args: NotRequired[dict[str, Any]]  # of a user's own write tool, whose name is the `kind`
     inferred: NotRequired[bool]  # a chat model read it, or picked its charge
     cause: NotRequired[str]  # of a hand-off that waits for a review to end; `text` is its reason
+
+
+def blank_ask(kind: str, asked_at: str) -> Ask:
+    return Ask(kind=kind, asked_at=asked_at, ids=[], amounts=[], dates=[], plans=[])
 
 
 class Outgoing(TypedDict, total=False):
     """The reply so far. Build it with `Draft`."""
 
     lines: list[str]
+    stated: list[str]  # each line about one record or proposal, after that one's id
     citations: list[dict[str, str]]
     question: dict[str, Any]
     handoff: dict[str, str]  # cause, reason

@@ -85,7 +85,7 @@ class Eligibility:
                 return _instead(finding, "moot", "in_progress")
             fault = self._registry[action.name].fault(action, account) or _unrecorded(action, account, earlier)
             if not request.staff:
-                fault = fault or _needs_judgement(action, account, earlier)
+                fault = fault or _turned_down(action, past) or _needs_judgement(action, account)
             if fault:
                 return _instead(finding, "hand_off", f"{action.name} needs a person: {fault}.")
             if repeat := _repeat(finding, action, account, earlier):
@@ -179,9 +179,17 @@ def _unrecorded(action: Action, account: Account, earlier: list[Past]) -> str | 
     return "the ledger holds a refund of this charge that the records do not show" if missing else None
 
 
-def _needs_judgement(action: Action, account: Account, earlier: list[Past]) -> str | None:
-    if any(entry.flagged for entry in earlier):
+def _turned_down(action: Action, past: list[Past]) -> str | None:
+    """A no to a refund or a credit is about the money, and not about a cancellation that would have come with it."""
+    flagged = [entry for entry in past if entry.flagged]
+    about_money = {entry.proposal_id for entry in flagged if entry.action.name in GIVES_MONEY}
+    same = [entry for entry in flagged if (entry.action.name, entry.subject) == (action.name, subject_of(action))]
+    if any(action.name in GIVES_MONEY or entry.proposal_id not in about_money for entry in same):
         return "a reviewer has rejected or lowered this before"
+    return None
+
+
+def _needs_judgement(action: Action, account: Account) -> str | None:
     charge = account.get(Charge, action.charge_id) if action.name == "issue_refund" else None
     original = charge and account.original_of(charge)
     if original and (original.disputed or account.refunded(original)):

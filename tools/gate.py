@@ -1,4 +1,7 @@
-"""The gate. Every write, from any node, tool or person, passes `Gate.advance`."""
+"""The gate. Every write, from any node, tool or person, passes `Gate.advance`.
+
+The one other way is `Till.settle_by_hand`, by which staff report on an action that the gate has already let through.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

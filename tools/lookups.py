@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from tillkeeper.domain.billing import Billing
 from tillkeeper.domain.errors import NotFound
-from tillkeeper.domain.records import Account, Charge, Invoice, Order, Record, Refund, Subscription
+from tillkeeper.domain.records import Account, Charge, Invoice, Order, Record, Subscription
 
 RECENT = 20  # charges, invoices and orders read at first; older ones only when a ticket turns out to need them
 T = TypeVar("T")
@@ -39,12 +39,6 @@ class Records:
         """The running subscriptions or, if there are none, the one that ended last."""
         ended = sorted(self.account.subscriptions, key=lambda s: s.ended_at.timestamp() if s.ended_at else 0)
         return self.account.live_subscriptions or ended[-1:]
-
-    def list_charges(self) -> Sequence[Charge]:
-        return self.account.charges
-
-    def list_refunds(self) -> Sequence[Refund]:
-        return self.account.refunds
 
     def find(self, reference: str) -> list[Record]:
         """The records that an id names, however it is spaced or cased, or by its digits alone."""

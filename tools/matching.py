@@ -1,33 +1,39 @@
 """Which of the customer's own records a message means."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from datetime import date
 from decimal import Decimal
 from typing import TypeVar
 
 from tillkeeper.domain.money import to_major
-from tillkeeper.domain.records import Account, Charge, Invoice, Plan, Record, Refund, Subscription
+from tillkeeper.domain.records import Account, Charge, Invoice, Order, Plan, Record, Refund, Subscription
+from tillkeeper.domain.requests import ABOUT_A_CHARGE
 from tillkeeper.domain.time import day
 from tillkeeper.domain.understanding import Mentions
 from tillkeeper.tools.lookups import Records, plain
 
-Dated = TypeVar("Dated", Charge, Invoice, Refund)
+Dated = TypeVar("Dated", Charge, Invoice, Refund, Order)
+Billed = TypeVar("Billed", Charge, Invoice)
 
 
-def named(records: Records, mentions: Mentions) -> list[Record]:
-    found = {(type(record), record.id): record for ref in mentions["ids"] for record in records.find(ref)}
-    return list(found.values())
+def named(records: Records, mentions: Mentions, kind: str = "") -> list[Record]:
+    """Digits alone can name an invoice and its payment alike. Then the `kind` of look-up says which is meant."""
+    typed = {"invoice_lookup": records.get_invoice, "order_status": records.get_order_status}.get(kind)
+    each = ([one] if typed and (one := typed(ref)) else records.find(ref) for ref in mentions["ids"])
+    return list({(type(record), record.id): record for found in each for record in found}.values())
 
 
 def strange_reference(account: Account, mentions: Mentions) -> str | None:
-    """An id shaped like a payment's or an invoice's. Purchase orders and ticket numbers are not."""
+    """An id shaped like a payment's, an invoice's or a subscription's. Purchase orders and ticket numbers are not."""
 
     def prefix(reference: str) -> str:
         return re.split(r"[^a-z]", reference.casefold())[0]
 
     ours = {prefix(record.id) for record in account.records if isinstance(record, Charge | Invoice | Refund)}
+    subscriptions = {prefix(subscription.id) for subscription in account.subscriptions} - {""}
     others = (ref for ref in mentions["ids"] if plain(ref) != plain(account.customer.id))
-    return next((ref for ref in others if not ours or prefix(ref) in ours), None)
+    return next((ref for ref in others if not ours or prefix(ref) in ours | subscriptions), None)
 
 
 def charges_of(account: Account, found: Sequence[Record]) -> list[Charge]:
@@ -36,16 +42,90 @@ def charges_of(account: Account, found: Sequence[Record]) -> list[Charge]:
     return [charge for charge in account.charges if charge.id in ids or charge.invoice_id in ids]
 
 
+def subscriptions_named(account: Account, mentions: Mentions, found: Sequence[Record] = ()) -> list[Subscription]:
+    """By id, or by plan where that tells the customer's subscriptions apart."""
+    if by_id := [record for record in found if isinstance(record, Subscription)]:
+        return by_id
+    on_plan = _on_plans(account, account.subscriptions, mentions["plans"])
+    return on_plan if len(on_plan) < len(account.subscriptions) else []
+
+
+def billed_for(account: Account, subscriptions: Sequence[Subscription], candidates: Sequence[Billed]) -> list[Billed]:
+    ids = {subscription.id for subscription in subscriptions}
+    invoices = {invoice.id for invoice in account.invoices if invoice.subscription_id in ids}
+    return [each for each in candidates if (each.invoice_id if isinstance(each, Charge) else each.id) in invoices]
+
+
 def narrow(candidates: Sequence[Dated], mentions: Mentions) -> list[Dated]:
     """Those that fit the dates and amounts mentioned. A mention that fits none of them is passed over."""
+    dated = on_dates(candidates, mentions) or list(candidates)
+    return _of_amounts(dated, mentions) or dated
 
-    def on_date(record: Dated) -> bool:
-        moment = record.issued_at if isinstance(record, Invoice) else record.created_at
-        return moment is not None and day(moment).isoformat().startswith(tuple(mentions["dates"]))
 
+def on_dates(candidates: Sequence[Dated], mentions: Mentions) -> list[Dated]:
+    dates = tuple(mentions["dates"])
+    return [record for record in candidates if dates and (on := _day_of(record)) and on.isoformat().startswith(dates)]
+
+
+def nearest_last(candidates: Sequence[Dated], dates: Sequence[str]) -> list[Dated]:
+    """In order of their distance from any of the dates, of which a month counts as its middle."""
+    days = [date.fromisoformat(f"{each}-15"[:10]) for each in dates]
+
+    def distance(record: Dated) -> float:
+        on = _day_of(record)
+        return min(abs((on - each).days) for each in days) if on else float("inf")
+
+    return sorted(candidates, key=lambda record: -distance(record))
+
+
+def reach(records: Records, pick: Callable[[Account], Sequence[Dated]], mentions: Mentions) -> list[Dated]:
+    """What `pick` lists: of the recent records or, if none of those fits the dates and amounts mentioned, of all."""
+    if mentions["dates"] or mentions["amounts"]:
+        records.search(lambda account: _fitting(pick(account), mentions))
+    return list(pick(records.account))
+
+
+def in_question(
+    records: Records, pick: Callable[[Account], Sequence[Billed]], mentions: Mentions, found: Sequence[Record] = ()
+) -> list[Billed]:
+    """As `reach`, but only those of any subscription named. A date or an amount outweighs a plan's name."""
+    every = reach(records, pick, mentions)
+    subscriptions = subscriptions_named(records.account, mentions, found)
+    if not subscriptions:
+        return every
+
+    def theirs(account: Account) -> list[Billed]:
+        return billed_for(account, subscriptions, pick(account))
+
+    own = reach(records, theirs, mentions) or records.search(theirs)
+    elsewhere = not found and _fitting(every, mentions) and not _fitting(own, mentions)
+    return every if elsewhere or (not own and len(records.account.subscriptions) == 1) else own
+
+
+def charges_in_question(records: Records, mentions: Mentions, found: Sequence[Record] = ()) -> list[Charge]:
+    return narrow(in_question(records, lambda account: account.charges, mentions, found), mentions)
+
+
+def _fitting(candidates: Sequence[Dated], mentions: Mentions) -> list[Dated]:
+    """Those that fit both the dates and the amounts mentioned; none if neither is."""
+    dated = on_dates(candidates, mentions) if mentions["dates"] else list(candidates)
+    return _of_amounts(dated, mentions) if mentions["amounts"] or not mentions["dates"] else dated
+
+
+def _of_amounts(candidates: Sequence[Dated], mentions: Mentions) -> list[Dated]:
     amounts = {Decimal(amount) for amount in mentions["amounts"]}
-    dated = [record for record in candidates if on_date(record)] or list(candidates)
-    return [record for record in dated if Decimal(to_major(record.amount, record.currency)) in amounts] or dated
+    return [r for r in candidates if not isinstance(r, Order) and Decimal(to_major(r.amount, r.currency)) in amounts]
+
+
+def _day_of(record: Charge | Invoice | Refund | Order) -> date | None:
+    if isinstance(record, Order):
+        return record.placed_at and day(record.placed_at)
+    moment = record.issued_at if isinstance(record, Invoice) else record.created_at
+    return moment and day(moment)
+
+
+def _on_plans(account: Account, subscriptions: Sequence[Subscription], names: Sequence[str]) -> list[Subscription]:
+    return [s for s in subscriptions if (plan := account.get(Plan, s.plan_id)) and plan.name in names]
 
 
 def duplicates(account: Account) -> list[Charge]:
@@ -60,8 +140,26 @@ def unrefunded(account: Account, charges: Sequence[Charge]) -> list[Charge]:
     return [charge for charge in charges if account.refundable(charge)]
 
 
-def charges_meant(kind: str, records: Records, mentions: Mentions, chosen: Sequence[Charge]) -> list[Charge]:
-    """The charges that a request for money is about. `chosen` are those that it names by id."""
+def unpaid(kind: str, records: Records, mentions: Mentions, found: Sequence[Record]) -> Record | None:
+    """The record that a request for money names, if no charge is known to be for it. No other charge may stand in.
+
+    A complaint of a billing mistake stands on the mistake in the records, whatever order or plan it names.
+    """
+    if kind not in ABOUT_A_CHARGE or charges_of(records.account, found):
+        return None
+    if invoice := next((record for record in found if isinstance(record, Invoice)), None):
+        return invoice
+    if kind != "refund_request":
+        return None
+    subscriptions = subscriptions_named(records.account, mentions, found)
+    if found and not any(isinstance(record, Subscription) for record in found):
+        return found[0]
+    return subscriptions[0] if subscriptions and not charges_in_question(records, mentions, found) else None
+
+
+def charges_meant(kind: str, records: Records, mentions: Mentions, named: Sequence[Record]) -> list[Charge]:
+    """The charges that a request for money is about. `named` are the records that it names by id or points back at."""
+    chosen = charges_of(records.account, named)
     if kind in ("duplicate_charge", "charged_after_cancel"):
         invoices = {charge.invoice_id for charge in chosen}
         faults = (duplicates, after_the_end) if kind == "duplicate_charge" else (after_the_end, duplicates)
@@ -71,12 +169,8 @@ def charges_meant(kind: str, records: Records, mentions: Mentions, chosen: Seque
                 return outstanding
             if found and fault is faults[0] and (chosen or _is_fresh(records.account, found[-1], mentions)):
                 return found[-1:]
-    if mentions["dates"] and not chosen:
-        records.search(
-            lambda account: [c for c in account.charges if c.created_at.isoformat()[:7] <= min(mentions["dates"])[:7]]
-        )
+    pool = chosen or charges_in_question(records, mentions, named) or narrow(records.account.charges, mentions)
     account = records.account
-    pool = list(chosen) or narrow(account.charges, mentions)
     paid = [charge for charge in pool if charge.status in ("succeeded", None)]
     if kind == "duplicate_charge":
         beside = account.charges_on(paid[-1].invoice_id) if paid and paid[-1].invoice_id else pool[-1:]
@@ -104,12 +198,13 @@ def subscriptions_meant(kind: str, account: Account, mentions: Mentions, found: 
         live = [subscription for subscription in live if not subscription.cancel_at_period_end] or live
     # In a plan change, the first plan named is the one wanted.
     names = mentions["plans"][1:] if kind == "change_plan" else mentions["plans"]
-    on_plan = [s for s in live if (plan := account.get(Plan, s.plan_id)) and plan.name in names]
-    return on_plan or live
+    return _on_plans(account, live, names) or live
 
 
-def plans_meant(account: Account, subscription: Subscription, mentions: Mentions) -> list[Plan]:
-    """The plans that a change could be to. The customer is asked unless exactly one is left."""
+def plans_meant(
+    account: Account, subscription: Subscription, mentions: Mentions, asked_for: str | None
+) -> list[Plan] | None:
+    """The plans that a change could be to, or None if the plan is already the last in the direction asked for."""
     current = account.get(Plan, subscription.plan_id)
     if current is None:
         return []
@@ -119,6 +214,13 @@ def plans_meant(account: Account, subscription: Subscription, mentions: Mentions
     wanted = others[0] if others else current.name if interval != current.interval else None
     if wanted:
         return [plan for plan in on_sale if plan.name == wanted]
+    if asked_for == current.name:
+        return [current]
+    on_sale.sort(key=lambda plan: plan.amount or 0)
     sign = {"up": 1, "down": -1}.get(mentions.get("direction", ""), 0)
-    that_way = [plan for plan in on_sale if sign * ((plan.amount or 0) - (current.amount or 0)) > 0]
-    return sorted(that_way or on_sale, key=lambda plan: plan.amount or 0)
+    if not sign or current.amount is None:
+        return on_sale
+    that_way = [plan for plan in on_sale if plan.amount is None or sign * (plan.amount - current.amount) > 0]
+    compared = {plan.name for plan in (current, *on_sale)}
+    complete = all(plan.name in compared for plan in account.plans if plan.currency == current.currency)
+    return None if complete and not that_way else that_way

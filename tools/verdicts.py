@@ -10,11 +10,12 @@ from tillkeeper.domain.errors import Conflict, InvalidInput, NotFound
 from tillkeeper.domain.money import display, to_minor
 from tillkeeper.domain.proposals import Proposal
 from tillkeeper.domain.rules import GIVES_MONEY
+from tillkeeper.domain.staff import staff_name
 from tillkeeper.domain.time import stamp
 from tillkeeper.tools.gate import QUOTE_HOLDS, Gate, is_overdue
 
 SHAPE = '{"decisions": [{"type": "approve"}], "reviewer": "NAME"}'
-MAX_NAME, MAX_NOTE = 200, 2000
+MAX_NOTE = 2000
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,12 +27,6 @@ class Verdict:
 
 def allowed_decisions(action: Action) -> list[str]:
     return ["approve", "edit", "reject"] if action.name in GIVES_MONEY else ["approve", "reject"]
-
-
-def staff_name(name: object, field: str = "by") -> str:
-    if not isinstance(name, str) or not name.strip() or len(name) > MAX_NAME or not name.isprintable():
-        raise InvalidInput(f'"{field}" must name the person responsible, in up to {MAX_NAME} characters')
-    return name.strip()
 
 
 def record_verdict(gate: Gate, ticket_id: str, answer: object) -> Proposal:

@@ -10,7 +10,7 @@ from tillkeeper.nodes.draft import Draft
 from tillkeeper.nodes.state import Ask
 from tillkeeper.stores.policies.words import topic_words
 from tillkeeper.tools import matching
-from tillkeeper.tools.lookups import RECENT
+from tillkeeper.tools.lookups import RECENT, Records
 from tillkeeper.tools.reads import shown
 
 OF_ONE_CHARGE = ("refund_request", "explain_charge", "payment_status")
@@ -21,12 +21,14 @@ DESCRIBES = re.compile(
 )
 
 
-def charge_meant(draft: Draft, account: Account, ask: Ask, found: Sequence[Record]) -> Charge | None:
+def charge_meant(draft: Draft, records: Records, ask: Ask, found: Sequence[Record]) -> Charge | None:
     """Nothing when matching has settled it, or when the model agrees with it or is unsure."""
     asked_before = bool(ask.get("tries")) and "charge_id" not in ask and len(found) != 1
     if ask["kind"] not in OF_ONE_CHARGE or ((found or ask["ids"]) and not asked_before):
         return None
-    charges = matching.narrow(matching.charges_of(account, found) or account.charges, ask)[-RECENT:]
+    named = matching.narrow(matching.charges_of(records.account, found), ask)
+    charges = (named or matching.charges_in_question(records, ask, found))[-RECENT:]
+    account = records.account
     if len(charges) < 2 or not (asked_before or _describes_another(draft, account, charges)):
         return None
     listed = [shown(charge, account) | {"for": _purpose(account, charge)} for charge in reversed(charges)]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any
 
-from tillkeeper.domain.documents import Passage, Scope
+from tillkeeper.domain.documents import Passage
 from tillkeeper.domain.time import day
 from tillkeeper.models.chat.evidence import Evidence
 from tillkeeper.models.chat.prompts import best_at_the_ends, label
@@ -13,6 +13,7 @@ from tillkeeper.models.chat.tiers import Chat
 from tillkeeper.nodes.investigation import endings
 from tillkeeper.nodes.investigation.state import Investigation
 from tillkeeper.nodes.parts import Parts
+from tillkeeper.nodes.retrieve_policy import customers_scope
 from tillkeeper.tools.calculator import NUMBER, calculator
 from tillkeeper.tools.catalogue import ENDINGS, SHOWN
 from tillkeeper.tools.definitions import Tool
@@ -47,8 +48,7 @@ class Bench:
 
     def search_docs(self, query: Annotated[str, "A question, in plain words"]) -> list[dict[str, str]]:
         """Search the company's handbook."""
-        customer, today = self.records().account.customer if self.customer_id else None, day(self.parts.clock())
-        scope = Scope(today, customer.tier, customer.region) if customer else Scope(today)
+        scope = customers_scope(self.parts, self.records() if self.customer_id else None)
         found, room = [], PASSAGE_ROOM
         for each in self.parts.search.search(query, scope, PASSAGES):
             if text := each.text[:room]:

@@ -117,3 +117,70 @@ def test_a_wish_to_cancel_and_be_refunded_is_quoted_as_both(desk):
 def test_a_negated_request_is_not_quoted(desk, text):
     desk.import_records(account())
     assert (say(desk, text)["status"], desk.ledger.of_ticket("T-1")) == ("resolved", [])
+
+
+@pytest.mark.parametrize(
+    ("plan", "text", "answer"),
+    [
+        ("business", "Please upgrade me to Business", "already on Business, or set"),
+        ("team", "Please downgrade us to the Team plan", "already on Team, or set"),
+        ("business", "I want to upgrade my plan", "no higher plan"),
+        ("starter", "I want to downgrade my plan", "no cheaper plan"),
+    ],
+)
+def test_a_customer_who_has_the_plan_asked_for_is_told_so(desk, plan, text, answer):
+    desk.import_records(account(plan=plan))
+    out = say(desk, text)
+    assert out["status"] == "resolved" and answer in said(out)
+
+
+@pytest.mark.parametrize("text", ["I'm on Business and want to change my plan", "Please downgrade me from Business"])
+def test_naming_the_plan_that_is_being_left_does_not_ask_for_it(desk, text):
+    desk.import_records(account(plan="business"))
+    assert [option["name"] for option in say(desk, text)["question"]["options"]] == ["Starter", "Team"]
+
+
+def test_my_team_does_not_pick_the_plan_whose_id_is_team(desk):
+    desk.import_records(account(plan="business"))
+    say(desk, "I want to change my plan.")
+    say(desk, "Let me ask my team")
+    assert desk.ledger.of_ticket("T-1") == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Cancel my subscription and refund me",
+        "Please refund my last payment and close my account.",
+        "cancel and refund",
+    ],
+)
+def test_a_declined_refund_leaves_the_wish_to_cancel(desk, text):
+    desk.import_records(account(age=20))
+    out = say(desk, text)
+    assert "can't refund" in said(out) and "ends on 30 October 2026" in said(out)
+    say(desk, "Yes")
+    assert (subscription(desk)["cancel_at_period_end"], refunds(desk)) == ("true", [])
+
+
+@pytest.mark.parametrize("answer", ["Yes", "No"])
+def test_a_refunds_quote_covers_the_wish_to_cancel(desk, answer):
+    desk.import_records(account())
+    say(desk, "Cancel my subscription and refund me")
+    assert (say(desk, answer)["status"], len(desk.ledger.of_ticket("T-1"))) == ("resolved", 1)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Refund me or I will cancel my subscription",
+        "Please refund me, but don't cancel my subscription",
+        "I forgot to cancel my subscription, please refund me",
+        "Please cancel the charge and refund me",
+        "I want my money back, and may cancel if this goes on.",
+    ],
+)
+def test_a_declined_refund_brings_no_cancellation_that_was_not_plainly_asked_for(desk, text):
+    desk.import_records(account(age=20))
+    out = say(desk, text)
+    assert out["status"] == "resolved" and "can't refund" in said(out)

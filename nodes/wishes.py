@@ -1,0 +1,62 @@
+"""What a message's words add to its intents and mentions. Each test is narrow: in doubt, it finds nothing."""
+
+import re
+from collections.abc import Sequence
+
+from tillkeeper.models.letter import own_words
+
+READ = 4000  # characters
+CANCEL = re.compile(
+    r"(?:(?:^|[,;:-] |\b(?:and|then|please|pls|kindly|just|so|also) |\b(?:can|could|would|will) you "
+    r"|\b(?:want|like|need|wish|decided) (?:you )?to )(?:cancel|(?P<other>close|end|terminate|stop))"
+    r"|\b(?:i am|i'm|we are|we're) cancell?ing)"
+    r"(?: (?:my|our|the|this) (?:\w+ ){0,2}(?:subscription|plan|account|membership)s?\b(?! (?:charge|payment|fee))"
+    r"|(?(other)(?!)|(?:(?P<it> it| this)| everything| me| us| sub_\w+)?"
+    r"(?= (?:and|&|n|now|please|today|immediately|asap)\b|[,.!;]|$)))",
+    re.I,
+)
+NOT_NOW = re.compile(r"(?:\bnot|n't|\bdont|\bnever|\b(?:forgot|tried|meant|thought|asked|told|how))\b[^,;]*$", re.I)
+CONDITION = re.compile(r"\b(?:if|unless|otherwise|or)\b", re.I)
+A_PAYMENT = re.compile(r"\b(?:charge|payment|order|invoice|transaction)", re.I)
+MOVE_TO = (
+    r"(?<!n't )(?<!not )\b(?:(?:(?:up|down)grade|move|switch|change|go|bump)(?: \w+){0,3} (?:on)?to"
+    r"|(?:put|get) (?:me|us) on|want|(?:'d|would) like|need) (?:the |your )?"
+)
+SET_ASIDE = (
+    r"(?:(?<!n't )(?<!not )(?<!n't want to )(?<!not want to )\b(?:keep(?:ing)?|stay(?:ing)? on)"
+    r"|\b(?:not(?: for)?|except|instead of)|\b(?:(?:up|down)graded|moved|switched|changed)(?: \w+)? from)"
+    r" (?:the |my |our )?"
+)
+ORDER_NUMBER = r"(?<!purchase )\border(?: number| no\.?| id)?(?: is|:)? #? ?"
+
+
+def asks_to_cancel(text: str) -> bool:
+    """Now, and whatever comes of the rest: a threat, a question or a story about cancelling is not that."""
+    earlier = ""
+    for sentence in own_words(text[:READ]):
+        for found in () if CONDITION.search(sentence) else CANCEL.finditer(sentence):
+            before = sentence[: found.start() + 1]
+            if not NOT_NOW.search(before) and not (found["it"] and A_PAYMENT.search(earlier + before)):
+                return True
+        earlier += sentence
+    return False
+
+
+def plan_asked_for(text: str, plans: Sequence[str]) -> str | None:
+    """ "Move me to Gold" asks for it. "I'm on Gold, and want another" only names it."""
+    return next(iter(_following(MOVE_TO, text, plans)), None)
+
+
+def plans_at_issue(text: str, plans: Sequence[str]) -> list[str]:
+    """In "refund Silver, I'm keeping Gold", only the first."""
+    aside = _following(SET_ASIDE, text, plans)
+    return [plan for plan in plans if plan not in aside]
+
+
+def order_named(text: str, references: Sequence[str]) -> str | None:
+    return next(iter(_following(ORDER_NUMBER, text, references)), None)
+
+
+def _following(words: str, text: str, names: Sequence[str]) -> list[str]:
+    said = " ".join(own_words(text[:READ])) if names else ""
+    return [name for name in names[:8] if re.search(rf"{words}{re.escape(name)}(?!\w)", said, re.I)]
