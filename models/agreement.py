@@ -18,7 +18,7 @@ _MAY = (
 _THAT = (
     r"(?:it|that|this|so|both|them|all of (?:it|that)|it all|everything"
     r"|the (?:same|above|lot|needful|thing|deed|honou?rs)|(?:exactly |just )?(?:that"
-    r"|what you (?:said|described|suggest(?:ed)?|proposed?))|(?:the|your|this|that|those|these) (?:offer|proposal|quote"
+    r"|what you (?:said|described|suggest(?:ed)?|proposed?|offered|wrote))|(?:the|your|this|that|those|these) (?:offer|proposal|quote"
     r"|terms|request|arrangement|price|amount|details|conditions))"
 )
 _ONE = r"(?:it|that|this|me|us|(?:my|our|the|this|that) (?:subscription|plan|account|membership|service|renewal))"
@@ -27,11 +27,13 @@ _GOOD = (
     r"|ok|perfect|right|correct|fair|alright|all right|acceptable|agreeable|reasonable|lovely|wonderful|brilliant"
     r"|excellent|fantastic|ideal|grand|awesome|amazing|spot on|in order)"
 )
-_I = r"(?:(?:i|we) (?:(?:hereby|do|can|fully|totally|happily|gladly|am|are) )?|im )"
-_NOUN = (
-    r"(?:(?:the|my|our|this|that|a) )?(?:full |plan )?"
-    r"(?:refund|cancellation|upgrade|downgrade|switch|change|move|credit)"
+_I = r"(?:(?:i|we) (?:(?:hereby|herewith|therefore|do|can|fully|totally|happily|gladly|am|are) )?|im )"
+_DEED = (
+    r"(?:(?:(?:the|my|our|this|that|a) )?(?:full |plan )?(?:refund|cancellation|termination|closure|upgrade|downgrade"
+    r"|switch|change|move|credit)(?: to {plan})?|(?:closing|ending|cancelling)(?: it| (?:the|my|our) (?:account"
+    r"|subscription))?|(?:moving|switching) to {plan})"
 )
+_NOUN = rf"(?:(?:both )?{_DEED}(?: and (?:to )?{_DEED})?)"
 
 # These say yes, but may be said of something else: "yes, I got your e-mail".
 _ASSENT = re.compile(
@@ -66,7 +68,7 @@ _ORDER = re.compile(
     r"|(?:thats|that is|this is) (?:exactly |just |precisely )?what (?:i|we) (?:want|wanted|need|asked for|would like)"
     r"|you have (?:my|our|the) (?:full )?(?:approval|consent|permission|blessing|go ahead|ok|green light"
     r"|authori[sz]ation|confirmation)|(?:green light|thumbs up)(?: from (?:me|us))?"
-    r"|yes to (?:both|all|everything|all of (?:it|that)|that)|good to go|count (?:me|us) in|no objections?"
+    rf"|yes(?: please)? to (?:both|all|everything|all of (?:it|that)|that|{_NOUN})|good to go|count (?:me|us) in|no objections?"
 )
 # The action asked for again in the customer's words. Which action it is, `consent` checks against the quote.
 _RESTATED = re.compile(
@@ -82,11 +84,12 @@ _NEUTRAL = re.compile(
     r"please|and|so|then|well|oh|ah|now|indeed|sir|madam|maam|mate|dear|hi|hello|hey|period|asap|{name}"
     r"|(?:many )?(?:thanks|thank you|cheers|ta)(?: (?:so|very) much| a lot| again| kindly| a million)?"
     r"(?: for (?:your|the|all your|all the) (?:help|time|patience|assistance|(?:quick|fast) (?:help|reply|response)))?"
-    r"|(?:much|i) appreciated?(?: it)?|appreciate it|right (?:now|away)|straight away|as soon as (?:possible|you can)"
+    r"|(?:much|i) appreciated?(?: it)?|appreciate it|right (?:now|away)|straight away|as soon as (?:(?:it is )?possible|you can)"
     r"|at your (?:earliest )?convenience|the sooner the better|for me|for us"
     rf"|(?:(?:thats|that is|its|it is|this is|everything is) )?{_GOOD}|cool|super|nice|sweet|exactly|(?:i|we) do"
     r"|i would"
-    r"|(?:as|like) (?:you )?(?:said|described|proposed|quoted|outlined|suggested|discussed|offered|stated)"
+    r"|(?:just |exactly )?(?:as|like) (?:you |youve |you have )?(?:said|say|described?|proposed?|quoted|outlined"
+    r"|suggest(?:ed)?|discussed|offered|stated|wrote)"
     r"|(?:the )?{amount} is (?:fine|right|correct|ok|good)|fair enough|no (?:problem|worries)|why not"
     rf"|{_MAY}(?:cancel|switch|upgrade|downgrade)|go|for (?:that|this)|[🙏😊🙂😀❤]"
 )

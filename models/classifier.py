@@ -74,19 +74,21 @@ class Classifier:
         plan: str | None = None,
         plan_names: Sequence[str] = (),
         quote: str = "",
+        *,
+        at_once: bool = False,
     ) -> Consent:
         """Returns "yes" only if the whole of `text` agrees to these `actions`, and to this `plan` for a change of plan.
 
         `quote` is the offer as the customer read it. An answer that names an amount, a date or a reference is a yes
-        only if the quote names it too.
+        only if the quote names it too. `at_once`: the offer does not wait for the period's end.
         """
-        sentences = _scan(text, [*plan_names, *([plan] if plan else [])], None)
+        sentences = _scan(text, [*plan_names, *([plan] if plan else [])], None, warily=True)
         written = [plain(sentence.masked) for sentence in sentences]
         model = self._model()
         passages = [model.passage(sentence) for sentence in written]
         english = language(written, model.spelling) == "en"
         terms = Sentence.scan(quote, ()) if quote else None
-        return consent(sentences, passages, Quote(actions, plan, terms), self._lessons(plan_names)[1], english)
+        return consent(sentences, passages, Quote(actions, plan, terms, at_once), self._lessons(plan_names)[1], english)
 
     def having_learned(self, examples: Sequence[Example]) -> "Classifier":
         """A classifier that knows these examples in place of the folder's, to measure them before they are saved."""
@@ -110,5 +112,5 @@ class Classifier:
         return intents, answers
 
 
-def _scan(text: str, plan_names: Sequence[str], today: date | None) -> list[Sentence]:
-    return [Sentence.scan(sentence, plan_names, today) for sentence in own_words(text)[:_MOST_SENTENCES]]
+def _scan(text: str, plan_names: Sequence[str], today: date | None, *, warily: bool = False) -> list[Sentence]:
+    return [Sentence.scan(each, plan_names, today) for each in own_words(text, warily=warily)[:_MOST_SENTENCES]]

@@ -14,13 +14,13 @@ from tillkeeper.models.mentions import Sentence
 from tillkeeper.models.scorer import Passage
 
 _PERIOD_END = re.compile(
-    r"\bend of (?:the|this|my|our|your) (?:\w+ ){0,2}(?:period|month|year|term|cycle)|\bperiods? end"
+    r"\b(?:end|close) of (?:the|this|my|our|your) (?:\w+ ){0,2}(?:period|month|year|term|cycle)"
+    r"|\bperiods? end|\bend of term|\b(?:period|month|year|term) (?:ends|runs out|is (?:over|up))"
 )
-_SURE, _SURE_BESIDE_ASSENT, _SURE_OF_NO = 0.85, 0.7, 0.6
-_DOUBT, _DOUBT_BESIDE_AN_ORDER = 0.4, 0.6
-_SMALL_TALK = 0.8
-_PLAIN_YES = 0.95
-_SHORT = 2  # sentences
+_INTERVAL = re.compile(r"\b(?:monthly|yearly|annual\w*|(?:per|by the|each|every) (?:month|year))\b")
+_SURE, _SURE_BESIDE_ASSENT, _SURE_OF_NO = 0.7, 0.5, 0.6
+_DOUBT, _DOUBT_BESIDE_AN_ORDER, _DOUBT_OF_SMALL_TALK = 0.25, 0.3, 0.08
+_SMALL_TALK = 0.6
 _LONGEST_YES = 15  # sentences
 
 
@@ -29,6 +29,18 @@ class Quote:
     actions: Sequence[str]
     plan: str | None
     terms: Sentence | None  # the quote as the customer saw it
+    at_once: bool = False  # it changes the subscription now, and not at the period's end
+
+
+@dataclass(frozen=True)
+class _Weighed:
+    """One sentence of an answer."""
+
+    strength: Strength
+    yes: float
+    no: float
+    doubt: float  # that it refuses, delays or changes the terms
+    reserved: bool  # its words do
 
 
 def consent(
@@ -49,47 +61,41 @@ def consent(
     strength = max(found for found, _ in parsed.values())
     if named and named < set(quote.actions) and not _says_yes(spoken):
         acceptable = False  # only a part of the quote is asked for
-    unknown = {passage: Passage(rest, passage.model) for passage, (_, rest) in parsed.items() if rest}
     acceptable = acceptable and not reservations.is_undecided(spoken)
-    if strength and not unknown and not reservations.is_reserved(spoken):
+    if strength and not any(unknown for _, unknown in parsed.values()) and not reservations.is_reserved(spoken):
         return "yes" if acceptable else "hedge"
-    answer = _by_model(passages, unknown, strength, quote, lessons) if english else "hedge"
+    answer = _by_model(parsed, quote, lessons) if english else "hedge"
     return "hedge" if answer == "yes" and not acceptable else answer
 
 
-def _by_model(
-    passages: Sequence[Passage], unknown: Mapping[Passage, Passage], strength: Strength, quote: Quote, lessons: Lessons
-) -> Consent:
-    """A yes has no reservation in its words, and nothing doubtful in what the grammar left unread."""
-    asides = {passage: lessons.scores([rest]) for passage, rest in unknown.items()}
-    idle = [p for p, own in asides.items() if own[FILLER] >= _SMALL_TALK and not agreement.agreement_in(p.text)[0]]
-    telling = [passage for passage in passages if passage not in idle]
-    text = _spoken([passage.text for passage in telling], quote)
-    contrast = reservations.after_contrast(text)
-    reserved = (
-        reservations.is_reserved(text)
-        or reservations.is_conditional(_spoken([passage.text for passage in idle], quote))
-        or (contrast is not None and not _says_yes(contrast))
-    )
-    doubt = max((own["no"] + own["hedge"] for own in asides.values()), default=0)
-    if strength > Strength.ASSENT and not reserved and doubt < _DOUBT_BESIDE_AN_ORDER:
+def _by_model(parsed: Mapping[Passage, tuple[Strength, str]], quote: Quote, lessons: Lessons) -> Consent:
+    """One sentence must agree, and none may stand in the way. Each is read alone, so that no other can drown it."""
+    weighed = [_weigh(passage, *found, quote, lessons) for passage, found in parsed.items()]
+    strength, doubt = max(each.strength for each in weighed), max(each.doubt for each in weighed)
+    reserved = any(each.reserved for each in weighed)
+    if strength > Strength.ASSENT:
+        agrees = doubt < _DOUBT_BESIDE_AN_ORDER
+    else:
+        sure = any(each.yes >= (_SURE_BESIDE_ASSENT if each.strength else _SURE) for each in weighed)
+        agrees = (
+            sure and doubt < _DOUBT and not reservations.only_acknowledges(_spoken([p.text for p in parsed], quote))
+        )
+    if agrees and not reserved:
         return "yes"
-    if not telling:
-        return "hedge"
-    whole = lessons.scores(telling)
-    if strength == Strength.ASSENT and idle and not re.search(r"\b(?:yes|yeah|yep)\b", text):
-        whole = lessons.scores(passages)  # "looks right" may be only a remark, so the small talk counts too
-    elif len(passages) > _SHORT:  # in a letter, the one sentence that answers is drowned by the rest
-        whole["yes"] = max(whole["yes"], *(_plain_yes(lessons.scores([passage])) for passage in telling))
-    if whole["no"] >= _SURE_OF_NO and (reserved or not strength):
-        return "no"
-    if reserved or doubt >= _DOUBT or (strength <= Strength.ASSENT and reservations.only_acknowledges(text)):
-        return "hedge"
-    return "yes" if whole["yes"] >= (_SURE_BESIDE_ASSENT if strength else _SURE) else "hedge"
+    refuses = min(lessons.scores(list(parsed))["no"], max(each.no for each in weighed)) >= _SURE_OF_NO
+    return "no" if refuses and (reserved or not strength) else "hedge"
 
 
-def _plain_yes(scores: Mapping[str, float]) -> float:
-    return scores["yes"] if scores["yes"] >= _PLAIN_YES else 0
+def _weigh(sentence: Passage, strength: Strength, unknown: str, quote: Quote, lessons: Lessons) -> _Weighed:
+    """The model reads the sentence whole, and again without the phrases that the grammar knows."""
+    whole, text = lessons.scores([sentence]), _spoken([sentence.text], quote)
+    readings = [whole, lessons.scores([Passage(unknown, sentence.model)])] if unknown else []
+    doubt = max((scores["no"] + scores["hedge"] for scores in readings), default=0)
+    contrast = reservations.after_contrast(text)
+    suspect = reservations.is_reserved(text) or (contrast is not None and not _says_yes(contrast))
+    chatter = bool(unknown) and doubt < _DOUBT_OF_SMALL_TALK and whole[FILLER] >= _SMALL_TALK
+    reserved = reservations.is_conditional(text) or (suspect and not chatter)
+    return _Weighed(strength, whole["yes"], whole["no"], doubt, reserved)
 
 
 def _spoken(sentences: Sequence[str], quote: Quote) -> str:
@@ -118,12 +124,13 @@ def _same_terms(sentences: Sequence[Sentence], quote: Quote) -> bool:
 
 
 def _same_timing(spoken: str, quote: Quote) -> bool:
-    """A refund ends a subscription at once, so "at the end of the month" asks for something else."""
+    """To an offer of a refund, or of a change at once, "at the end of the month" asks for something else."""
     offered = quote.terms.text.casefold() if quote.terms else ""
-    if "issue_refund" in quote.actions and _PERIOD_END.search(spoken) and not _PERIOD_END.search(offered):
+    at_once = quote.at_once or ("issue_refund" in quote.actions and not _PERIOD_END.search(offered))
+    if at_once and _PERIOD_END.search(spoken):
         return False
-    asked = plans.interval(spoken, ()) if "change_plan" in quote.actions else None
-    return asked is None or asked in offered.replace("annual", "year")
+    asked = {"month" if "month" in word else "year" for word in _INTERVAL.findall(spoken)}
+    return "change_plan" not in quote.actions or all(each in offered.replace("annual", "year") for each in asked)
 
 
 def _offered(kind: str, terms: Sentence) -> set[str]:

@@ -22,7 +22,8 @@ _SIGN_OFF = re.compile(
     r"(?:--|_{3,}|-{3,}|sent from my .{0,60}|sent from (?:outlook|mail|yahoo|gmail).{0,30}|get outlook for .{0,20}"
     r"|(?:(?:with |my )?(?:kind(?:est)?|best|warm(?:est)?|many|thanks (?:and|&)) )?(?:regards|wishes|rgds|greetings)"
     r"|(?:yours )?(?:sincerely|faithfully|truly)|yours|(?:all the |very )?best|cheers|warmly|respectfully|cordially|br"
-    r"|(?:many |with )?thanks(?: again| so much| a lot| in advance)?|thank you(?: very much| in advance)?|thx|ta)"
+    r"|take care|bye(?: for now)?|kindly|with (?:friendly|kind|good) (?:greetings|wishes)|b\.r"
+    r"|(?:many |with )?thanks(?: again| so much| a lot| a bunch| in advance)?|thank you(?: very much| in advance)?|thx|ta)"
     r"(?:[,.!]*|,? (?:\{name\}|(?-i:[A-Z][a-z]+)\.?))",
     re.I,
 )
@@ -33,6 +34,8 @@ _SPEECH = re.compile(
     r"|twice|upgrade|downgrade)\b|\?$",
     re.I,
 )
+_HOLDING_BACK = re.compile(r"\b(?:not|hold|stop|after|before|until|only|later|tomorrow|maybe|if)\b", re.I)
+_IN_A_SIGNATURE = re.compile(r"\W*+(?:[^a-z].*|.*[@/:\d].*|.+\.\w+|of|and|for|the|at|d[aeiu]|v[ao]n|der|la|x+)?")
 _FOOTER = re.compile(
     r"\b(?:intended (?:only |solely )?(?:recipient|for)|confidential|privileged|before printing|print this"
     r"|sent from|registered (?:in|office)|received this (?:e-?mail|message)|excuse (?:any |my )?(?:typos|brevity)"
@@ -47,8 +50,11 @@ _WRAPPED_AT = 50
 _LONGEST_SENTENCE = 60  # words
 
 
-def own_words(text: str) -> list[str]:
-    """The sentences of a chat line or an e-mail that the customer wrote to be read."""
+def own_words(text: str, *, warily: bool = False) -> list[str]:
+    """The sentences of a chat line or an e-mail that the customer wrote to be read.
+
+    `warily` keeps whatever stands below the sign-off, unless it is plainly a name, an address or a footer.
+    """
     text = unicodedata.normalize("NFKC", text.translate(_PLAIN))
     text = "\n".join(" ".join(line.split()) for line in text.splitlines())
     if earlier := _EARLIER_MAIL.search(text):
@@ -57,11 +63,11 @@ def own_words(text: str) -> list[str]:
     lines = [line for line in text.strip().split("\n") if not line.startswith(">")]
     if lines and (greeting := _GREETING.match(lines[0])) and (lines[0][greeting.end() :] or any(lines[1:])):
         lines[0] = lines[0][greeting.end() :]
-    paragraphs = _unwrapped(_unsigned(lines))
+    paragraphs = _unwrapped(_unsigned(lines, warily))
     return [piece for paragraph in paragraphs for part in _SENTENCE_END.split(paragraph) for piece in _cut(part)]
 
 
-def _unsigned(lines: list[str]) -> list[str]:
+def _unsigned(lines: list[str], warily: bool) -> list[str]:
     kept: list[str] = []
     signed = written = footer = postscript = False
     for line in lines:
@@ -71,10 +77,16 @@ def _unsigned(lines: list[str]) -> list[str]:
         footer = signed and bool(line) and (footer or bool(_FOOTER.search(line)))
         if written and _SIGN_OFF.fullmatch(line):
             signed = True
-        elif not signed or not line or postscript or (not footer and _SPEECH.search(line)):
+        elif not signed or not line or postscript or (not footer and _is_speech(line, warily)):
             kept.append(line)
             written = written or bool(line)
     return kept
+
+
+def _is_speech(line: str, warily: bool) -> bool:
+    if _SPEECH.search(line):
+        return True
+    return warily and (bool(_HOLDING_BACK.search(line)) or not all(map(_IN_A_SIGNATURE.fullmatch, line.split())))
 
 
 def _unwrapped(lines: list[str]) -> list[str]:

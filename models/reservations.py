@@ -31,7 +31,10 @@ _HARMLESS = re.compile(
 )
 _CONDITION = re.compile(
     r"\?|\b(?:if|unless|provid(?:ed|ing)|(?:as|so) long as|assum\w+|presum\w+|suppos(?:ing|edly)|condition(?:al)?"
-    r"|subject to|contingent|depend\w*|pending|in case|on the (?:understanding|basis|proviso)|wait|hold (?:on|off))\b"
+    r"|subject to|contingent|depend\w*|pending|in case|on the (?:understanding|basis|proviso)|wait|hold (?:on|off)"
+    r"|(?:twice|double|triple|half) (?:the|that|this)|all being well|no (?:, )?(?:sorry|stop)"
+    r"|(?:go ahead|proceed|do it|cancel(?: it)?|switch(?: me| us)?) (?:, )?(?:(?:on|from|next|this|come) )+"
+    r"(?:\w+day|week\w*|the \w*(?:th|\d(?:st|nd|rd))))\b"
 )
 _RESERVED = re.compile(
     rf"{_CONDITION.pattern}|[🙄🤔👎❌😒🤷]|\b(?:in principle|in theory"
@@ -73,7 +76,6 @@ _ACTIONS = {
     "credit_account": r"credit(?! card)",
     "something_else": r"paus\w+|freez\w+|suspend\w*|delete|erase|backdate|waive|(?:a|the|my|me) discount|voucher",
 }
-ACTIONS = ("issue_refund", "cancel_subscription", "change_plan", "credit_account")
 _NAMED = {action: re.compile(rf"(?<!\w)(?:{pattern})\b") for action, pattern in _ACTIONS.items()}
 _NO_REFUND = re.compile(r"\b(?:no|without a|(?:wont|dont|not) (?:get|be|expect|need)\w* (?:a|any)) refund\b")
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from tillkeeper.domain.errors import InvalidInput
 from tillkeeper.domain.examples import CONSENT_LABELS, FILLER, Example
+from tillkeeper.domain.rules import PARAMETERS
 from tillkeeper.models.classifier import Classifier
 from tillkeeper.models.letter import own_words
-from tillkeeper.models.reservations import ACTIONS
 from tillkeeper.models.training import ANSWERS, built_in_examples
 from tillkeeper.models.workspace_examples import check_count
 
@@ -84,6 +84,6 @@ def _sample(examples: list[Example], most: int) -> list[Example]:
 
 def _reads_as_labelled(classifier: Classifier, example: Example, plan_names: Sequence[str]) -> bool:
     if example.labels[0] in CONSENT_LABELS:
-        return (classifier.consent(example.text, ACTIONS, None, plan_names, example.text),) == example.labels
+        return (classifier.consent(example.text, tuple(PARAMETERS), None, plan_names, example.text),) == example.labels
     wanted = {"unclear" if label == FILLER else label for label in example.labels}
     return set(classifier.read(example.text, plan_names)["intents"]) == wanted

@@ -3,6 +3,7 @@
 import hashlib
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from random import Random
@@ -25,6 +26,8 @@ ANSWERS = EXAMPLES / "consent"
 _SHAPED_BY = "agreement curriculum dates encoder letter lexical network spans training wording"
 _ROUNDS = {"intent": 6, "answer": 8}
 _KEPT_FILES = 6
+
+_Round = Callable[[Random], Iterator[Exercise]]
 
 
 def built_in_examples(folder: Path = EXAMPLES) -> list[Example]:
@@ -50,7 +53,7 @@ def fingerprint(encoder: LocalEncoder) -> str:
 
 def train(encoder: LocalEncoder) -> Arrays:
     encoder.encode([])  # a download or its failure comes before the progress line
-    print("Training the classifier (once, about half a minute) ", end="", file=sys.stderr, flush=True)
+    print("Training the classifier (once, about a minute) ", end="", file=sys.stderr, flush=True)
     numbers: dict[str, int] = {}
 
     def exercises(examples: Iterable[Example]) -> list[Exercise]:
@@ -73,11 +76,12 @@ def train(encoder: LocalEncoder) -> Arrays:
             _tick()
 
     arrays = {"words": joined(spelling.common), "features": joined(vocabulary.names), "rarity": vocabulary.weights}
-    tasks: list[tuple[str, tuple[str, ...], list[Exercise], Callable[[Random], Iterator[Exercise]]]] = [
+    tasks: list[tuple[str, tuple[str, ...], list[Exercise], _Round]] = [
         ("intent", INTENT_LABELS, messages, partial(curriculum.requests, messages)),
         ("answer", ANSWER_LABELS, answers, partial(curriculum.answers, answers, messages)),
     ]
-    for task, labels, own, one_round in tasks:
+
+    def learn(task: str, labels: tuple[str, ...], own: list[Exercise], one_round: _Round) -> None:
         batches = curriculum.batches(one_round, _ROUNDS[task], labels, list(map(len, states)))
         arrays[f"{task}.lexical"] = Lexical.train(vocabulary, features, batches, len(labels)).weights
         _tick()
@@ -88,6 +92,10 @@ def train(encoder: LocalEncoder) -> Arrays:
         vectors = np.stack([pooled(states[exercise.sentences[0]].astype(np.float32)) for exercise in single])
         arrays[f"{task}.landmarks"] = np.rint(vectors * 400).clip(-127, 127).astype(np.int8)
         arrays[f"{task}.landmark_labels"] = np.array([labels.index(exercise.labels[0]) for exercise in single])
+
+    with ThreadPoolExecutor() as pool:
+        for learning in [pool.submit(learn, *task) for task in tasks]:
+            learning.result()
     print(" done", file=sys.stderr, flush=True)
     return arrays
 

@@ -43,7 +43,9 @@ def read_answer(
     quote = draft.parts.gate.ledger.quoted(quote_id) if quote_id else None
     if quote and quote.ticket_id == draft.turn["ticket_id"]:
         names = [action.name for action in quote.actions]
-        consent = draft.parts.classifier.consent(text, names, _quoted_plan(quote), plans, question.get("text", ""))
+        at_once = any(action.subscription_id and not action.at_period_end for action in quote.actions)
+        plan, offer = _quoted_plan(quote), question.get("text", "")
+        consent = draft.parts.classifier.consent(text, names, plan, plans, offer, at_once=at_once)
         if consent == "yes" and quote.status == "lowered" and quote_id != quote.quote_id:
             return Answer([], agenda)  # it was said before the amount was lowered, so the new quote is put again
         return Answer(_after_quote(draft, quote, consent, reading, text), agenda)

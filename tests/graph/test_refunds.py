@@ -22,7 +22,7 @@ def test_a_double_charge_is_refunded_along_the_main_path_with_its_citation(desk)
     assert (out["status"], refunds(desk)) == ("resolved", [("PP-C1-2", "49.00")])
     assert "$49.00" in said(out)
     assert cited(out) == ["duplicate-charges", "refund-timing"]
-    assert [step.node for step in steps(desk.graph, "T-1")] == ["intake", *MAIN_PATH, "reply"]
+    assert [step.node for step in steps(desk.graph, "T-1")] == [*MAIN_PATH, "reply"]
 
 
 def test_a_decision_keeps_its_rule_version_and_facts(desk):

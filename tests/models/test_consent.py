@@ -17,6 +17,7 @@ CHANGE = (["change_plan"], "Solo", PLANS, "I can move you from Office to Solo at
         "um yeah that's fine do it thanks",
         "Go ahead, the shop has closed anyway.",
         "Hi,\n\nSorry for the slow reply. I understand the terms. Please proceed.\n\nBest,\nA\n\n> Or say no.",
+        "Yes, please go ahead.\n\nKind regards,\nA\nHead of Finance, First Street Ltd\nTel: 555 0100\nexample.com",
     ],
 )
 def test_a_whole_hearted_answer_is_a_yes(classifier, text, quote):
@@ -40,6 +41,12 @@ def test_a_whole_hearted_answer_is_a_yes(classifier, text, quote):
         "Sure. I have to ask my boss.",
         "Yes.\n\nThanks,\nA\n\nPS only if it is free",
         "Yes.\n\nThanks,\nA\nActually, wait",
+        "Yes\nThanks\nOnly after we have exported our data.",
+        "Yes\n\nThanks\nA\n\nHold off until Friday though.",
+        "Yes please\n\nThanks\nA\n\nDO NOT DO IT BEFORE THE EXPORT",
+        "Happy to go ahead. The board still has to vote on it.",
+        "Thank you, that sounds perfect. My son is taking over the bills, so I shall carry on as I am.",
+        "ok, do it on Thursday",
         "> yes",
         "yes hello",
         "Sounds good. Discussing with the team now.",
@@ -77,6 +84,10 @@ def test_a_refusal_is_a_no(classifier, text):
 def test_an_answer_that_restates_terms_accepts_only_the_quote_that_has_them(classifier, text, accepts, does_not_accept):
     assert classifier.consent(text, *accepts) == "yes"
     assert classifier.consent(text, *does_not_accept) != "yes"
+
+
+def test_the_periods_end_does_not_accept_a_change_at_once(classifier):
+    assert classifier.consent("Yes, cancel it at the end of the period", *CANCEL, at_once=True) == "hedge"
 
 
 def test_another_interval_is_another_plan(classifier):
