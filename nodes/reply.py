@@ -5,11 +5,11 @@ from typing import Any
 
 from langchain_core.messages import AIMessage
 
-from tillkeeper.domain.proposals import Proposal
 from tillkeeper.nodes.draft import Draft
 from tillkeeper.nodes.parts import Parts
 from tillkeeper.nodes.state import Status, TicketState, Update
 from tillkeeper.stores.handoffs import Handoff
+from tillkeeper.stores.ledger import Standing
 
 
 def reply(state: TicketState, parts: Parts) -> Update:
@@ -17,10 +17,10 @@ def reply(state: TicketState, parts: Parts) -> Update:
     ticket_id, reply_id, outgoing = turn["ticket_id"], f"re:{turn['id']}", draft.outgoing
     parts.records.drop(ticket_id)
     with gate.db.transaction(lock=ticket_id):
-        proposals, handoff = gate.ledger.unfinished(ticket_id), gate.handoffs.open_on(ticket_id)
+        proposals, handoff = gate.ledger.standings(ticket_id), gate.handoffs.open_on(ticket_id)
         answering = gate.tickets.mark_answered(ticket_id, turn["id"])
         question = None if handoff else outgoing.get("question") or _still_open(state)
-        news = any(proposal.told < proposal.version for proposal in proposals)
+        news = any(proposal.news for proposal in proposals)
         text = _compose(state, draft, handoff, answering) if answering or news or outgoing.get("lines") else ""
         silent = outgoing.get("silent") or bool(handoff and (handoff.staff or handoff.cause == "shadow") and not news)
         detail = {"citations": outgoing.get("citations"), "silent": silent}
@@ -33,8 +33,9 @@ def reply(state: TicketState, parts: Parts) -> Update:
             for proposal_id, version in outgoing.get("told", {}).items():
                 gate.ledger.mark_told(proposal_id, version)
             gate.tickets.set_status(ticket_id, status, question)
-    latest = (message for message in reversed(gate.tickets.messages(ticket_id, last=1)) if message.role != "customer")
-    said = gate.tickets.message(ticket_id, reply_id) or next(latest, None)
+    said = gate.tickets.message(ticket_id, reply_id) or next(
+        (message for message in gate.tickets.messages(ticket_id, last=1) if message.role != "customer"), None
+    )
     evidence = {"under_review": [proposal.id for proposal in proposals if proposal.status == "pending"]}
     update: Update = {"status": status, "question": question, "outgoing": {}, "evidence": evidence}
     if said is None:
@@ -54,7 +55,7 @@ def _still_open(state: TicketState) -> dict[str, Any] | None:
     return question if question and question["kind"] != "confirm" and not state["turn"]["reading"] else None
 
 
-def _status(proposals: list[Proposal], handoff: Handoff | None, question: object) -> Status:
+def _status(proposals: list[Standing], handoff: Handoff | None, question: object) -> Status:
     waiting = {proposal.status for proposal in proposals}
     if handoff:
         return "handed_off"

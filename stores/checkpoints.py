@@ -1,7 +1,6 @@
 """A lean LangGraph checkpointer in the desk's own SQLite file: one compressed row a step, for sync and async runs."""
 
 import builtins
-import zlib
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -19,6 +18,7 @@ from langgraph.checkpoint.base import (
 )
 
 from tillkeeper.stores.database import Database, Row
+from tillkeeper.stores.packing import compress, decompress
 from tillkeeper.stores.threaded_writes import ThreadedWrites
 
 Writes = Sequence[tuple[str, Any]]
@@ -142,12 +142,11 @@ class Checkpoints(ThreadedWrites):
 
     def _pack(self, value: object) -> bytes:
         kind, data = self.serde.dumps_typed(value)
-        packer = zlib.compressobj(1, wbits=12, memLevel=5)  # small tables: setting them up costs more than packing
-        return kind.encode() + b":" + packer.compress(data) + packer.flush()
+        return kind.encode() + b":" + compress(data)
 
     def _unpack(self, body: bytes) -> Any:
         kind, _, data = body.partition(b":")
-        return self.serde.loads_typed((kind.decode(), zlib.decompress(data)))
+        return self.serde.loads_typed((kind.decode(), decompress(data)))
 
 
 def _results(config: RunnableConfig) -> dict[str, Writes] | None:

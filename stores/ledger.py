@@ -21,6 +21,14 @@ DECISION, ACTION, RECEIPT, REVIEW = (
     TypeAdapter(Review),
 )
 HOLDING = ("reserved", "sent", "manual")
+UNFINISHED = f"p.ticket_id = ? AND (told < version OR status || '' IN ({marks(OPEN)}))"
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    id: str
+    status: Status
+    news: bool  # the customer has not heard of this state
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,9 +65,13 @@ class Ledger:
 
     def unfinished(self, ticket_id: str) -> list[Proposal]:
         """The ticket's proposals that are open, or whose latest state the customer has not heard of."""
-        return self._select(
-            f"p.ticket_id = ? AND (told < version OR status || '' IN ({marks(OPEN)}))", [ticket_id, *OPEN]
-        )
+        return self._select(UNFINISHED, [ticket_id, *OPEN])
+
+    def standings(self, ticket_id: str) -> list[Standing]:
+        """Of those proposals, only where each stands."""
+        sql = f"SELECT id, status, told, version FROM proposals p WHERE {UNFINISHED} ORDER BY id"
+        rows = self._db.query(sql, [ticket_id, *OPEN])
+        return [Standing(row["id"], row["status"], row["told"] < row["version"]) for row in rows]
 
     def with_status(self, status: Status, limit: int | None = None, offset: int = 0) -> list[Proposal]:
         return self._select("status = ?", [status], "" if limit is None else f" LIMIT {limit:d} OFFSET {offset:d}")

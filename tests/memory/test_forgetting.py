@@ -1,11 +1,11 @@
 import sqlite3
 import threading
-import zlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import count
 
 import pytest
+import zstandard
 from click.testing import CliRunner
 from company import CHARGED_TWICE, WANTS_TO_CANCEL, account, refunds, said, say, subscription, ticket, verdict
 from databases import SERVER, fresh_url, sqlite_only
@@ -39,11 +39,11 @@ def copies(desk, word=SECRET):
 def packed(path, word):
     """Whether any compressed checkpoint in the file has the word, deleted ones too."""
     for stream in path.read_bytes().split(b"msgpack:")[1:]:
-        unpacker = zlib.decompressobj()
+        unpacker = zstandard.ZstdDecompressor().decompressobj()
         try:
-            if word.encode() in b"".join(unpacker.decompress(stream[n : n + 64]) for n in range(0, 1500, 64)):
+            if word.encode() in unpacker.decompress(stream):
                 return True
-        except zlib.error:
+        except zstandard.ZstdError:
             continue
     return False
 
