@@ -32,6 +32,7 @@ def _add_commands() -> None:
         found = [value for value in values if isinstance(value, click.Command)]
         nested = [inner for group in found if isinstance(group, click.Group) for inner in group.commands.values()]
         for command in found:
+            command.short_help = command.get_short_help_str(limit=200)  # wrapped in a list, and not cut short
             if command not in nested:
                 main.add_command(command)
 
