@@ -18,8 +18,8 @@ _MAY = (
 _THAT = (
     r"(?:it|that|this|so|both|them|all of (?:it|that)|it all|everything"
     r"|the (?:same|above|lot|needful|thing|deed|honou?rs)|(?:exactly |just )?(?:that"
-    r"|what you (?:said|described|suggest(?:ed)?|proposed?|offered|wrote))|(?:the|your|this|that|those|these) (?:offer|proposal|quote"
-    r"|terms|request|arrangement|price|amount|details|conditions))"
+    r"|what you (?:said|described|suggest(?:ed)?|proposed?|offered|wrote))"
+    r"|(?:the|your|this|that|those|these) (?:offer|proposal|quote|terms|request|arrangement|price|amount|details|conditions))"
 )
 _ONE = r"(?:it|that|this|me|us|(?:my|our|the|this|that) (?:subscription|plan|account|membership|service|renewal))"
 _GOOD = (
@@ -68,7 +68,8 @@ _ORDER = re.compile(
     r"|(?:thats|that is|this is) (?:exactly |just |precisely )?what (?:i|we) (?:want|wanted|need|asked for|would like)"
     r"|you have (?:my|our|the) (?:full )?(?:approval|consent|permission|blessing|go ahead|ok|green light"
     r"|authori[sz]ation|confirmation)|(?:green light|thumbs up)(?: from (?:me|us))?"
-    rf"|yes(?: please)? to (?:both|all|everything|all of (?:it|that)|that|{_NOUN})|good to go|count (?:me|us) in|no objections?"
+    rf"|yes(?: please)? to (?:both|all|everything|all of (?:it|that)|that|{_NOUN})"
+    r"|good to go|count (?:me|us) in|no objections?"
 )
 # The action asked for again in the customer's words. Which action it is, `consent` checks against the quote.
 _RESTATED = re.compile(
@@ -84,8 +85,8 @@ _NEUTRAL = re.compile(
     r"please|and|so|then|well|oh|ah|now|indeed|sir|madam|maam|mate|dear|hi|hello|hey|period|asap|{name}"
     r"|(?:many )?(?:thanks|thank you|cheers|ta)(?: (?:so|very) much| a lot| again| kindly| a million)?"
     r"(?: for (?:your|the|all your|all the) (?:help|time|patience|assistance|(?:quick|fast) (?:help|reply|response)))?"
-    r"|(?:much|i) appreciated?(?: it)?|appreciate it|right (?:now|away)|straight away|as soon as (?:(?:it is )?possible|you can)"
-    r"|at your (?:earliest )?convenience|the sooner the better|for me|for us"
+    r"|(?:much|i) appreciated?(?: it)?|appreciate it|right (?:now|away)|straight away"
+    r"|as soon as (?:(?:it is )?possible|you can)|at your (?:earliest )?convenience|the sooner the better|for me|for us"
     rf"|(?:(?:thats|that is|its|it is|this is|everything is) )?{_GOOD}|cool|super|nice|sweet|exactly|(?:i|we) do"
     r"|i would"
     r"|(?:just |exactly )?(?:as|like) (?:you |youve |you have )?(?:said|say|described?|proposed?|quoted|outlined"

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from tillkeeper.domain.examples import FILLER
 from tillkeeper.domain.understanding import Consent
 from tillkeeper.models import agreement, plans, reservations
 from tillkeeper.models.agreement import Strength
@@ -18,9 +17,8 @@ _PERIOD_END = re.compile(
     r"|\bperiods? end|\bend of term|\b(?:period|month|year|term) (?:ends|runs out|is (?:over|up))"
 )
 _INTERVAL = re.compile(r"\b(?:monthly|yearly|annual\w*|(?:per|by the|each|every) (?:month|year))\b")
-_SURE, _SURE_BESIDE_ASSENT, _SURE_OF_NO = 0.7, 0.5, 0.6
-_DOUBT, _DOUBT_BESIDE_AN_ORDER, _DOUBT_OF_SMALL_TALK = 0.25, 0.3, 0.08
-_SMALL_TALK = 0.6
+_SURE, _SURE_BESIDE_ASSENT, _SURE_OF_NO = 0.95, 0.9, 0.5
+_DOUBT, _DOUBT_BESIDE_AN_ORDER = 0.25, 0.4
 _LONGEST_YES = 15  # sentences
 
 
@@ -82,8 +80,9 @@ def _by_model(parsed: Mapping[Passage, tuple[Strength, str]], quote: Quote, less
         )
     if agrees and not reserved:
         return "yes"
-    refuses = min(lessons.scores(list(parsed))["no"], max(each.no for each in weighed)) >= _SURE_OF_NO
-    return "no" if refuses and (reserved or not strength) else "hedge"
+    refusal = max(each.no for each in weighed)
+    refuses = min(lessons.scores(list(parsed))["no"], refusal) >= _SURE_OF_NO
+    return "no" if refuses and (reserved or not strength or refusal >= _SURE_BESIDE_ASSENT) else "hedge"
 
 
 def _weigh(sentence: Passage, strength: Strength, unknown: str, quote: Quote, lessons: Lessons) -> _Weighed:
@@ -92,9 +91,7 @@ def _weigh(sentence: Passage, strength: Strength, unknown: str, quote: Quote, le
     readings = [whole, lessons.scores([Passage(unknown, sentence.model)])] if unknown else []
     doubt = max((scores["no"] + scores["hedge"] for scores in readings), default=0)
     contrast = reservations.after_contrast(text)
-    suspect = reservations.is_reserved(text) or (contrast is not None and not _says_yes(contrast))
-    chatter = bool(unknown) and doubt < _DOUBT_OF_SMALL_TALK and whole[FILLER] >= _SMALL_TALK
-    reserved = reservations.is_conditional(text) or (suspect and not chatter)
+    reserved = reservations.is_reserved(text) or (contrast is not None and not _says_yes(contrast))
     return _Weighed(strength, whole["yes"], whole["no"], doubt, reserved)
 
 

@@ -22,8 +22,8 @@ _SIGN_OFF = re.compile(
     r"(?:--|_{3,}|-{3,}|sent from my .{0,60}|sent from (?:outlook|mail|yahoo|gmail).{0,30}|get outlook for .{0,20}"
     r"|(?:(?:with |my )?(?:kind(?:est)?|best|warm(?:est)?|many|thanks (?:and|&)) )?(?:regards|wishes|rgds|greetings)"
     r"|(?:yours )?(?:sincerely|faithfully|truly)|yours|(?:all the |very )?best|cheers|warmly|respectfully|cordially|br"
-    r"|take care|bye(?: for now)?|kindly|with (?:friendly|kind|good) (?:greetings|wishes)|b\.r"
-    r"|(?:many |with )?thanks(?: again| so much| a lot| a bunch| in advance)?|thank you(?: very much| in advance)?|thx|ta)"
+    r"|take care|bye(?: for now)?|kindly|with (?:friendly|kind|good) (?:greetings|wishes)|b\.r|thx|ta"
+    r"|(?:many |with )?thanks(?: again| so much| a lot| a bunch| in advance)?|thank you(?: very much| in advance)?)"
     r"(?:[,.!]*|,? (?:\{name\}|(?-i:[A-Z][a-z]+)\.?))",
     re.I,
 )

@@ -17,7 +17,7 @@ _WEIGHTS = {"off_topic": 0.55, "unclear": 0.55, "thanks": 0.55, "no_request": 0.
 _STATED = 0.75  # the weight of a sentence that is not worded as a request
 _IN_FOCUS = 0.7  # of the weightiest sentence's weight
 _FOCUS_SHARE = 0.65
-_PLAIN = 0.85  # the words alone settle a message from here
+_PLAIN, _PLAIN_FAMILY = 0.85, 0.92  # the words alone settle a message from here
 _GRATEFUL = re.compile(r"\b(?:thank|grateful|appreciate)")
 _HINT_OF_TROUBLE = 0.1
 # The words of a request weigh more than the "not" before them. Where the model is torn, that "not" decides.
@@ -46,7 +46,7 @@ def read(passages: Sequence[Passage], lessons: Lessons) -> Reading:
         return Reading(list(labels), 1.0, dict.fromkeys(labels, 1 / len(labels)), dict.fromkeys(labels, told))
     scores = lessons.scorer.glance(told)
     first = likeliest(scores)
-    if scores[first] < _PLAIN or first == FILLER or lessons.bear_on(told, first):
+    if not _is_plain(scores, first) or lessons.bear_on(told, first):
         scores = _focused(told, lessons) if len(passages) > _FEW and len(told) > 1 else lessons.scores(told)
         first = likeliest(scores)
 
@@ -66,6 +66,13 @@ def read(passages: Sequence[Passage], lessons: Lessons) -> Reading:
         return Reading(["unclear"], confidence, scores, {"unclear": told})
     first = "unclear" if first == FILLER else first
     return Reading([first], confidence, scores, {first: _carrying(told, first, lessons)})
+
+
+def _is_plain(scores: Mapping[str, float], first: str) -> bool:
+    """A double charge shares words with any request for money back, and the records will bear it out or not."""
+    if first == "duplicate_charge" and scores[first] >= intents.SURE and pooled(scores, first) >= _PLAIN_FAMILY:
+        return True
+    return scores[first] >= _PLAIN and first != FILLER
 
 
 def _focused(told: Sequence[Passage], lessons: Lessons) -> dict[str, float]:

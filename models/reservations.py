@@ -29,7 +29,7 @@ _HARMLESS = re.compile(
     r"|(?:if|should) you need anything|what are you waiting for(?: \?)?|in the first place"
     r"|first (?:message|e ?mail|time))"
 )
-_CONDITION = re.compile(
+_CONDITION = (
     r"\?|\b(?:if|unless|provid(?:ed|ing)|(?:as|so) long as|assum\w+|presum\w+|suppos(?:ing|edly)|condition(?:al)?"
     r"|subject to|contingent|depend\w*|pending|in case|on the (?:understanding|basis|proviso)|wait|hold (?:on|off)"
     r"|(?:twice|double|triple|half) (?:the|that|this)|all being well|no (?:, )?(?:sorry|stop)"
@@ -37,7 +37,7 @@ _CONDITION = re.compile(
     r"(?:\w+day|week\w*|the \w*(?:th|\d(?:st|nd|rd))))\b"
 )
 _RESERVED = re.compile(
-    rf"{_CONDITION.pattern}|[🙄🤔👎❌😒🤷]|\b(?:in principle|in theory"
+    rf"{_CONDITION}|[🙄🤔👎❌😒🤷]|\b(?:in principle|in theory"
     r"|provisional\w*|tentativ\w+|except|excluding|apart from|other than|minus|instead|rather than|without|make sure"
     r"|ensure|(?<!\bi )(?<!\bwe )(?<!ive )only|just the (?!ticket|job|thing)|half|part of|partial\w*|the other"
     r"|another (?:card|account|plan)|different (?:card|account|plan|date)|new card|maybe|perhaps|possibly|probably"
@@ -50,8 +50,8 @@ _RESERVED = re.compile(
     r"|remain\w*(?! at your)|leave (?:it|things|everything|my|the|me)|never mind|forget (?:it|that|the|about)"
     r"|scra(?:p|tch)|disregard|ignore|undo|withdraw|chang\w+ (?:my|our) minds?|second thoughts?"
     r"|cancel (?:that|(?:the|my|this) (?:request|refund|change|upgrade|downgrade|cancellation|switch))(?! subscription"
-    r"| plan)|yeah right|yeah , right|kidding|joking|as if|false|wrong|incorrect|declin\w+|refuse|reject\w*"
-    r"|den(?:y|ied)"
+    r"| plan)|yeah right|yeah , right|kidding|joking|as if|false|wrong|incorrect|declin\w+|refus\w+|reject\w*"
+    r"|den(?:y|ied)|(?:are|am|re|im|be) renewing|no (?:need|reason) to|offer (?:expire|lapse|pass|go)|(?:my|our) signal"
     rf"|{_NOT} (?:\w+ ){{0,2}}(?:proceed|go ahead|do (?:it|that|this|anything|so)|agree|accept|approv|confirm|consent"
     r"|authori|sure"
     r"|certain|ready|decided|cancel|refund|switch|chang|upgrad|downgrad|clos(?:e|ing)\b|end\b|touch|ok\b|fine|right"
@@ -86,10 +86,6 @@ def without_harmless(text: str) -> str:
 
 def is_reserved(text: str) -> bool:
     return bool(_RESERVED.search(text))
-
-
-def is_conditional(text: str) -> bool:
-    return bool(_CONDITION.search(text))
 
 
 def is_undecided(text: str) -> bool:
