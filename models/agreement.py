@@ -19,7 +19,8 @@ _THAT = (
     r"(?:it|that|this|so|both|them|all of (?:it|that)|it all|everything"
     r"|the (?:same|above|lot|needful|thing|deed|honou?rs)|(?:exactly |just )?(?:that"
     r"|what you (?:said|described|suggest(?:ed)?|proposed?|offered|wrote))"
-    r"|(?:the|your|this|that|those|these) (?:offer|proposal|quote|terms|request|arrangement|price|amount|details|conditions))"
+    r"|(?:the|your|this|that|those|these) (?:offer|proposal|quote|terms|request|arrangement|price|amount"
+    r"|details|conditions))"
 )
 _ONE = r"(?:it|that|this|me|us|(?:my|our|the|this|that) (?:subscription|plan|account|membership|service|renewal))"
 _GOOD = (
@@ -144,6 +145,10 @@ def is_a_yes(phrase: str) -> bool:
 def refuses(sentences: Iterable[str]) -> bool:
     found = [_tiles(said, (_NEUTRAL, _NO), ()).get(len(said)) for sentence in sentences for said in clauses(sentence)]
     return None not in found and any(found)
+
+
+def opens_with_no(sentence: str) -> bool:
+    return clauses(sentence)[:1] in ([["no"]], [["nope"]], [["nah"]])
 
 
 def _may_stop(clause: list[str], at: int, strength: int) -> bool:

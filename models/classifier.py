@@ -36,14 +36,19 @@ class Classifier:
         self.examples = WorkspaceExamples(examples_folder)
         self._learn = lru_cache(maxsize=4)(self._lessons_from)
 
-    def read(self, text: str, plan_names: Sequence[str] = (), today: date | None = None) -> Classification:
+    def read(
+        self, text: str, plan_names: Sequence[str] = (), today: date | None = None, *, known: str | None = None
+    ) -> Classification:
+        """`known` is the intent, where the conversation has settled it."""
         sentences = _scan(text, plan_names, today)
         written = [plain(sentence.masked) for sentence in sentences]
         model, lessons = self._model(), self._lessons(plan_names)[0]
         passages = [model.passage(sentence) for sentence in written]
         spoken = language(written, model.spelling)
         said = verbatim(passages)
-        if (said and spoken == "en") or said in lessons.exact:
+        if known:
+            reading = Reading([known], 1.0, {known: 1.0}, {})
+        elif (said and spoken == "en") or said in lessons.exact:
             reading = read(passages, lessons)
         else:
             reading = Reading(["unclear"], 0.0, {}, {})

@@ -1,4 +1,4 @@
-"""The first tier: a linear model over words, pairs of words and pieces of words. It needs no encoder."""
+"""A linear model over words, pairs of words and pieces of words. It needs no encoder."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence

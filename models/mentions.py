@@ -8,7 +8,6 @@ from itertools import chain
 
 from tillkeeper.domain.understanding import Mentions
 from tillkeeper.models import dates, plans, spans
-from tillkeeper.models.letter import own_words
 from tillkeeper.models.spans import Span
 
 _DIGIT = re.compile(r"\d")
@@ -60,11 +59,6 @@ class Sentence:
 
     def values(self, kind: str) -> list[str]:
         return [value for span in self.spans if span.kind == kind for value in span.values]
-
-
-def find_mentions(text: str, plan_names: Sequence[str], today: date | None = None) -> Mentions:
-    sentences = [Sentence.scan(sentence, plan_names, today) for sentence in own_words(text)]
-    return mentions_in(sentences, [s for s in sentences if _CHARGE.search(s.text)] or sentences)
 
 
 def mentions_in(sentences: Sequence[Sentence], asking: Sequence[Sentence]) -> Mentions:

@@ -1,4 +1,4 @@
-"""The second tier: a small network over the encoder's word pieces.
+"""A small network over the encoder's word pieces.
 
 Each hidden unit keeps its strongest match anywhere in the message, so a request is not diluted by the text around
 it, and sentences that were encoded apart can be read together.

@@ -1,4 +1,4 @@
-"""Probabilities for some sentences read together, from one tier or both."""
+"""Probabilities for some sentences read together, from the words alone or from their meaning too."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ from tillkeeper.models.numerics import Floats, softmax
 from tillkeeper.models.training import fingerprint, trained
 from tillkeeper.models.wording import Spelling, for_encoder
 
-# The tiers err differently, so their sum is surer than either. The shares calibrate it on unseen wording.
+# The models err differently, so their sum is surer than any. The shares calibrate it on unseen wording.
 _LEXICAL_SHARE, _NETWORK_SHARE, _NEIGHBOUR_SHARE = 0.75, 0.65, 0.4
 _NEARNESS = 20
 _LEXICAL_ALONE = 1.2
@@ -37,13 +37,13 @@ class Model:
         self.intents = Scorer("intent", INTENT_LABELS, self.vocabulary, arrays)
         self.answers = Scorer("answer", ANSWER_LABELS, self.vocabulary, arrays)
 
-    def passage(self, plain: str) -> "Passage":
-        return Passage(self.spelling.mend(plain), self)
+    def passage(self, plain: str) -> "Clause":
+        return Clause(self.spelling.mend(plain), self)
 
 
 @dataclass(eq=False)
-class Passage:
-    """A sentence or a clause of the message in hand. It is encoded only if a tier asks, and then once."""
+class Clause:
+    """A sentence or a clause of the message in hand. It is encoded only if a model asks, and then once."""
 
     text: str
     model: Model
@@ -73,18 +73,18 @@ class Scorer:
         vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
         return vectors
 
-    def glance(self, passages: Sequence[Passage]) -> dict[str, float]:
+    def glance(self, passages: Sequence[Clause]) -> dict[str, float]:
         """By the words alone."""
         return self.named(_LEXICAL_ALONE * self._lexical.logits([passage.features for passage in passages]))
 
-    def logits(self, passages: Sequence[Passage]) -> Floats:
+    def logits(self, passages: Sequence[Clause]) -> Floats:
         if len(passages) > 1:
             return self._logits(passages)
         if self not in passages[0].alone:
             passages[0].alone[self] = self._logits(passages)
         return passages[0].alone[self]
 
-    def _logits(self, passages: Sequence[Passage]) -> Floats:
+    def _logits(self, passages: Sequence[Clause]) -> Floats:
         by_words = self._lexical.logits([passage.features for passage in passages])
         by_meaning = self._network.logits(np.concatenate([passage.states for passage in passages]))
         logits = _LEXICAL_SHARE * by_words + _NETWORK_SHARE * by_meaning
@@ -97,17 +97,17 @@ class Scorer:
     def named(self, logits: Floats) -> dict[str, float]:
         return dict(zip(self.labels, softmax(logits).tolist(), strict=True))
 
-    def telling(self, passages: Sequence[Passage]) -> list[Passage]:
+    def telling(self, passages: Sequence[Clause]) -> list[Clause]:
         """The few sentences likeliest to say something, in their order. This bounds the time for a long e-mail."""
         if len(passages) == 1:
             return list(passages)
         idle = {passage: self.glance([passage])[FILLER] for passage in {p.text: p for p in passages}.values()}
-        kept: list[Passage] = []
+        kept: list[Clause] = []
         for passage in sorted(idle, key=idle.__getitem__)[:_MOST_SENTENCES]:
             if not kept or (idle[passage] < _SURELY_FILLER and sum(p.text.count(" ") for p in kept) < _MOST_WORDS):
                 kept.append(passage)
         return [passage for passage in passages if passage in kept]
 
 
-def meaning(passages: Sequence[Passage]) -> Floats:
+def meaning(passages: Sequence[Clause]) -> Floats:
     return pooled(np.concatenate([passage.states for passage in passages]))

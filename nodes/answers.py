@@ -1,21 +1,16 @@
-"""What a message means when the desk has asked something."""
+"""What a message means when the desk has asked which request, charge, subscription or plan is meant."""
 
 import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from tillkeeper.domain.proposals import Proposal
 from tillkeeper.domain.requests import KINDS, LOOKUPS
-from tillkeeper.domain.understanding import Classification, Consent
+from tillkeeper.domain.understanding import Classification
 from tillkeeper.nodes.asks import with_mentions
-from tillkeeper.nodes.draft import Draft
 from tillkeeper.nodes.state import Ask, TicketState
 from tillkeeper.tools.lookups import plain
 
 NEW_BUSINESS = (*KINDS, *LOOKUPS, "question", "human", "alarm")  # what is heard even in the middle of a question
-# Most of what follows a quote is about the quote, so a new request must be a plain one.
-SURE_BESIDE_A_QUOTE, SURE_AFTER_A_NO = 0.8, 0.9
-ASKS_FOR_NEWS = re.compile(r"\?|\b(?:what|when|where|which|why|how|tell|show|check|need|copy)\b", re.IGNORECASE)
 ORDINALS = {"first": 0, "1st": 0, "second": 1, "2nd": 1, "third": 2, "3rd": 2, "last": -1}
 # "The second", "second one" and a bare "second" are places in a list. "Give me a second" and "last month" are not.
 _ORDINAL = "|".join(ORDINALS)
@@ -34,21 +29,9 @@ class Answer:
     carried: Ask | None = None  # an unclear message that this one restates
 
 
-def read_answer(
-    state: TicketState, draft: Draft, text: str, detail: dict[str, Any], reading: Classification, plans: list[str]
-) -> Answer:
+def read_choice(state: TicketState, text: str, reading: Classification) -> Answer:
+    """The message, as an answer to any open question but a quote."""
     question, agenda, intents = state.get("question") or {}, state["agenda"], list[str](reading["intents"])
-    # A yes counts only for the quote that was open when it was sent, not for one that was made while it waited.
-    quote_id = detail.get("quote_id") or (None if detail.get("before_quote") else question.get("quote_id"))
-    quote = draft.parts.gate.ledger.quoted(quote_id) if quote_id else None
-    if quote and quote.ticket_id == draft.turn["ticket_id"]:
-        names = [action.name for action in quote.actions]
-        at_once = any(action.subscription_id and not action.at_period_end for action in quote.actions)
-        plan, offer = _quoted_plan(quote), question.get("text", "")
-        consent = draft.parts.classifier.consent(text, names, plan, plans, offer, at_once=at_once)
-        if consent == "yes" and quote.status == "lowered" and quote_id != quote.quote_id:
-            return Answer([], agenda)  # it was said before the amount was lowered, so the new quote is put again
-        return Answer(_after_quote(draft, quote, consent, reading, text), agenda)
     if question.get("kind") in (None, "confirm") or not agenda:
         return Answer(intents, agenda)
     waiting, rest = agenda[0], agenda[1:]
@@ -73,29 +56,6 @@ def _changes_the_subject(reading: Classification) -> bool:
     """A short answer to a model's question can look like any intent, so only an urgent or a very clear one counts."""
     heard = ("human", "alarm", *(KINDS if reading["confidence"] >= 0.9 else ()))
     return any(intent in heard for intent in reading["intents"])
-
-
-def _after_quote(draft: Draft, quote: Proposal, consent: Consent, reading: Classification, text: str) -> list[str]:
-    """Note the consent, and return what else the message asks."""
-    if consent != "hedge":
-        draft.outgoing["consent"] = {"quote_id": quote.id, "agreed": consent == "yes"}
-    if consent == "yes":
-        return []
-    request = quote.decision.request
-    plan = _quoted_plan(quote)
-    differs = reading["plans"][:1] not in ([], [plan]) if plan else bool(set(reading["ids"]) - set(request.charge_ids))
-    restated = set() if differs else {request.kind, *(action.name for action in quote.actions)}
-    if reading["confidence"] < (SURE_AFTER_A_NO if consent == "no" else SURE_BESIDE_A_QUOTE):
-        return [intent for intent in reading["intents"] if intent in ("human", "alarm")]
-    # Wanting only the cancellation that a refund would have brought is a new request.
-    restated -= {"cancel_subscription"} if request.kind == "refund_request" and consent == "no" else set()
-    if not (reading["ids"] or ASKS_FOR_NEWS.search(text)):
-        restated |= set(LOOKUPS)
-    return [intent for intent in reading["intents"] if intent in NEW_BUSINESS and intent not in restated]
-
-
-def _quoted_plan(quote: Proposal) -> str | None:
-    return next((action.terms["new_plan"] for action in quote.actions if action.plan_id), None)
 
 
 def _choice(text: str, question: dict[str, Any], reading: Classification) -> str | None:

@@ -14,6 +14,19 @@ def test_an_upgrade_invoices_the_days_left_for_every_seat_from_the_price_really_
     assert (subscription(desk)["plan_id"], invoiced(desk)) == ("business", ["318.00"])
 
 
+def test_turning_down_a_refund_for_a_plain_cancellation_gets_that_quote(desk):
+    desk.import_records(account())
+    say(desk, "Cancel my subscription and refund me.")
+    out = say(desk, "no, just cancel at the end of the month")
+    assert [action["name"] for action in out["question"]["actions"]] == ["cancel_subscription"]
+
+
+def test_a_yes_is_classified_as_the_request_that_it_agrees_to(desk):
+    desk.import_records(account())
+    say(desk, WANTS_TO_CANCEL)
+    assert say(desk, "ok do it")["classification"]["intents"] == ["cancel_subscription"]
+
+
 def test_a_downgrade_waits_for_the_end_of_the_period(desk):
     desk.import_records(account())
     say(desk, "Please downgrade me to the Starter plan.")
@@ -96,7 +109,7 @@ def test_a_vague_answer_to_a_quote_starts_no_other_business(desk, monkeypatch, a
     desk.import_records(account())
     say(desk, WANTS_TO_CANCEL)
     vague = desk.parts.classifier.read("Where is my parcel?") | {"confidence": confidence}
-    monkeypatch.setattr(desk.parts.classifier, "read", lambda *_: vague)
+    monkeypatch.setattr(desk.parts.classifier, "read", lambda *_, **__: vague)
     assert say(desk, answer)["question"]["kind"] == "confirm"
 
 

@@ -131,10 +131,10 @@ def test_a_ticket_in_flight_ends_first_and_is_erased_whole(desk, monkeypatch):
     read, reading, forgetting = desk.parts.classifier.read, threading.Event(), threading.Event()
     try_hold = desk.db.try_hold
 
-    def slow_read(*args):
+    def slow_read(*args, **options):
         reading.set()
         assert forgetting.wait(20)
-        return read(*args)
+        return read(*args, **options)
 
     def watched_hold(kind, key):
         release = try_hold(kind, key)

@@ -3,13 +3,15 @@ from datetime import date
 import pytest
 
 from tillkeeper.models.letter import own_words
-from tillkeeper.models.mentions import find_mentions
+from tillkeeper.models.mentions import _CHARGE, Sentence, mentions_in
 
 PLANS = ["Solo", "Family", "Office", "Office Plus"]
 
 
 def named(text):
-    return find_mentions(text, PLANS, date(2026, 2, 10))
+    """The sentence that asks is one about a charge, if there is such a one."""
+    sentences = [Sentence.scan(sentence, PLANS, date(2026, 2, 10)) for sentence in own_words(text)]
+    return mentions_in(sentences, [s for s in sentences if _CHARGE.search(s.text)] or sentences)
 
 
 @pytest.mark.parametrize(
