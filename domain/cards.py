@@ -24,7 +24,7 @@ DETAILS = re.compile(
 NAMED_CODE = re.compile(rf"(\b{_CODE}(?: code| number)?(?: is)?[:#= ]{{0,3}})\d{{3,4}}\b", re.I)
 CARD_WORD = re.compile(r"card|visa|amex|maestro|discover|diners|debit|credit|\b(?:mc|cc|pan|jcb)(?![a-z])", re.I)
 REFERENCE = re.compile(
-    r"(?:\b[A-Z]{1,8}-?|[a-z]_|\b(?i:inv|invoice|ord|order|ref|txn|sub)-?|[A-Za-z]\d[\w-]*|\d[A-Za-z][\w-]*)\Z"
+    r"(?:[a-z]_|\b(?i:inv|invoice|ord|order|ref|txn?|sub|pp|ch|pay|rcpt)-?|[A-Za-z]\d[\w-]*|\d[A-Za-z][\w-]*)\Z"
 )
 
 
@@ -77,7 +77,7 @@ def _readings(text: str, groups: list[re.Match[str]]) -> Iterator[tuple[Card, st
 
 
 def _in_a_reference(text: str, card: Card) -> bool:
-    """INV-4242424242424242 is an invoice's number, and Visa-4242424242424242 is not."""
+    """INV-4242424242424242 is an invoice's number, and a bank's name before it makes no reference."""
     before = text[max(0, card.start - REACH) : card.start]
     unbroken = text[card.start : card.end].replace("-", "").isdigit()
     return bool(unbroken and REFERENCE.search(before) and not CARD_WORD.search(before[-REACH // 2 :]))

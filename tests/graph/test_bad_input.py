@@ -42,6 +42,7 @@ def test_a_ticket_needs_an_id(desk):
         ("exp 12/2028 4242 4242 4242 4242, thanks", "exp 12/2028 [card ending 4242], thanks"),
         ("ref 40417 4111 1111 1111 1111", "ref 40417 [card ending 1111]"),
         ("4111 1111 1111 1111 40417", "[card ending 1111] 40417"),
+        ("HSBC-4242424242424242", "HSBC-[card ending 4242]"),
         ("Visa-4242424242424242", "Visa-[card ending 4242]"),
         ("VISA4242424242424242", "VISA[card ending 4242]"),
         ("it is4242424242424242", "it is[card ending 4242]"),
