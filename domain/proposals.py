@@ -80,6 +80,12 @@ class Proposal:
         """As they stand now: a reviewer may have lowered what was decided."""
         return [entry.action for entry in self.entries] or self.decision.actions
 
+    def is_approved_by(self, name: str) -> bool:
+        return name.casefold() in map(str.casefold, self.approved_by)
+
+    def is_proposed_by(self, name: str) -> bool:
+        return name.casefold() == (self.decision.request.staff or "").casefold()
+
 
 def key(*parts: object) -> str:
     """An id that is the same whenever the same thing is done again."""

@@ -117,9 +117,9 @@ def _apply(gate: Gate, proposal: Proposal, verdict: Verdict) -> Proposal:
 
 
 def _check_authority(gate: Gate, proposal: Proposal, actions: Sequence[Action], reviewer: str) -> None:
-    if reviewer.casefold() in (name.casefold() for name in proposal.approved_by):
+    if proposal.is_approved_by(reviewer):
         raise Conflict(f"{reviewer} has approved {proposal.id} already: it needs a second person")
-    if reviewer.casefold() == (proposal.decision.request.staff or "").casefold():
+    if proposal.is_proposed_by(reviewer):
         raise Conflict(f"{reviewer} proposed {proposal.id}: somebody else must approve it")
     limits = gate.controls.reviewer_limits
     totals: Counter[str] = Counter()

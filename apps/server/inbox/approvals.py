@@ -85,11 +85,6 @@ def _screen(
     if shown:
         values |= {
             "case": dossier(desk, shown.ticket_id, shown),
-            "needs_another": _needs_another(shown, visit.reviewer),
+            "needs_another": shown.is_approved_by(visit.reviewer) or shown.is_proposed_by(visit.reviewer),
         }
     return visit.page("approvals", status, **values)
-
-
-def _needs_another(proposal: Proposal, reviewer: str) -> bool:
-    involved = [*proposal.approved_by, proposal.decision.request.staff or ""]
-    return reviewer.casefold() in (name.casefold() for name in involved)
