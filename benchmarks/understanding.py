@@ -104,7 +104,7 @@ def main() -> None:
     tuning = parser.parse_args().tuning
     messages, answers = (load("tuning" if tuning else "held_out", consent) for consent in (False, True))
     classifier = Classifier(LocalEncoder())
-    classifier.read("Load both tiers before anything is timed.")
+    classifier.read("Load every model before anything is timed.")
 
     print("processor time, ms")
     texts = [example.text for example in messages]
