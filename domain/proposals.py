@@ -80,11 +80,9 @@ class Proposal:
         """As they stand now: a reviewer may have lowered what was decided."""
         return [entry.action for entry in self.entries] or self.decision.actions
 
-    def is_approved_by(self, name: str) -> bool:
-        return name.casefold() in map(str.casefold, self.approved_by)
-
-    def is_proposed_by(self, name: str) -> bool:
-        return name.casefold() == (self.decision.request.staff or "").casefold()
+    def involves(self, name: str) -> bool:
+        """Whoever proposed or approved it cannot approve it now."""
+        return name.casefold() in map(str.casefold, [*self.approved_by, self.decision.request.staff or ""])
 
 
 def key(*parts: object) -> str:

@@ -10,7 +10,7 @@ from tillkeeper.models import agreement, plans, reservations
 from tillkeeper.models.agreement import Strength
 from tillkeeper.models.lessons import Lessons, verbatim
 from tillkeeper.models.mentions import Sentence
-from tillkeeper.models.scorer import Clause
+from tillkeeper.models.scorer import Passage
 
 _PERIOD_END = re.compile(
     r"\b(?:end|close) of (?:the|this|my|our|your) (?:\w+ ){0,2}(?:period|month|year|term|cycle)"
@@ -42,7 +42,7 @@ class _Weighed:
 
 
 def consent(
-    sentences: Sequence[Sentence], passages: Sequence[Clause], quote: Quote, lessons: Lessons, english: bool
+    sentences: Sequence[Sentence], passages: Sequence[Passage], quote: Quote, lessons: Lessons, english: bool
 ) -> Consent:
     spoken = _spoken([passage.text for passage in passages], quote)
     named = reservations.actions_named(spoken)
@@ -68,7 +68,7 @@ def consent(
     return "hedge" if answer == "yes" and not acceptable else answer
 
 
-def _by_model(parsed: Mapping[Clause, tuple[Strength, str]], quote: Quote, lessons: Lessons) -> Consent:
+def _by_model(parsed: Mapping[Passage, tuple[Strength, str]], quote: Quote, lessons: Lessons) -> Consent:
     """One sentence must agree, and none may stand in the way. Each is read alone, so that no other can drown it."""
     weighed = [_weigh(passage, *found, quote, lessons) for passage, found in parsed.items()]
     strength, doubt = max(each.strength for each in weighed), max(each.doubt for each in weighed)
@@ -87,10 +87,10 @@ def _by_model(parsed: Mapping[Clause, tuple[Strength, str]], quote: Quote, lesso
     return "no" if refuses and (reserved or not strength or refusal >= _SURE_BESIDE_ASSENT) else "hedge"
 
 
-def _weigh(sentence: Clause, strength: Strength, unknown: str, quote: Quote, lessons: Lessons) -> _Weighed:
+def _weigh(sentence: Passage, strength: Strength, unknown: str, quote: Quote, lessons: Lessons) -> _Weighed:
     """The model reads the sentence whole, and again without the phrases that the grammar knows."""
     whole, text = lessons.scores([sentence]), _spoken([sentence.text], quote)
-    readings = [whole, lessons.scores([Clause(unknown, sentence.model)])] if unknown else []
+    readings = [whole, lessons.scores([Passage(unknown, sentence.model)])] if unknown else []
     doubt = max((scores["no"] + scores["hedge"] for scores in readings), default=0)
     contrast = reservations.after_contrast(text)
     reserved = reservations.is_reserved(text) or (contrast is not None and not _says_yes(contrast))

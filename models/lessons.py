@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from tillkeeper.domain.examples import Example
 from tillkeeper.models.cache import Arrays, cached, joined, lines
 from tillkeeper.models.numerics import Floats, one_thread, softmax
-from tillkeeper.models.scorer import Clause, Model, Scorer, meaning
+from tillkeeper.models.scorer import Model, Passage, Scorer, meaning
 from tillkeeper.models.wording import plain_sentences, words
 
 _MARGIN = 7.0  # how far a taught label is put ahead of the others, in logits
@@ -27,7 +27,7 @@ _CODE = [Path(__file__).with_name(f"{name}.py") for name in ("lessons", "plans",
 _WORTH_KEEPING = 40  # examples
 _KEPT_FILES = 24
 
-Taught = list[tuple[list[Clause], tuple[str, ...]]]
+Taught = list[tuple[list[Passage], tuple[str, ...]]]
 
 
 class Lessons:
@@ -53,7 +53,7 @@ class Lessons:
         self._misread = arrays["misread"], arrays["misread_shares"], arrays["misread_starts"], arrays["misread_as"]
         self._centres, self._pulls = arrays["centres"], arrays["pulls"]
 
-    def bear_on(self, passages: Sequence[Clause], glanced: str) -> bool:
+    def bear_on(self, passages: Sequence[Passage], glanced: str) -> bool:
         """Whether the passages share much wording with an example that the words alone misread in the same way."""
         features, shares, starts, misread_as = self._misread
         alike = misread_as == self.scorer.labels.index(glanced)
@@ -64,17 +64,17 @@ class Lessons:
             present[passage.features] = True
         return bool(np.add.reduceat(shares * present[features], starts)[alike].max() >= _MUCH_WORDING)
 
-    def logits(self, passages: Sequence[Clause]) -> Floats:
+    def logits(self, passages: Sequence[Passage]) -> Floats:
         logits = self.scorer.logits(passages)
         if not len(self._centres):
             return logits
         return logits + _closeness(np.vecdot(self._centres, meaning(passages))) @ self._pulls
 
-    def scores(self, passages: Sequence[Clause]) -> dict[str, float]:
+    def scores(self, passages: Sequence[Passage]) -> dict[str, float]:
         return self.scorer.named(self.logits(passages))
 
 
-def verbatim(passages: Sequence[Clause]) -> str:
+def verbatim(passages: Sequence[Passage]) -> str:
     return " ".join(word for passage in passages for word in words(passage.text))
 
 
@@ -82,7 +82,7 @@ def _fit(scorer: Scorer, taught: Taught) -> Arrays:
     misread, shares = [np.zeros(0, np.intp)], [np.zeros(0, np.float32)]
     vectors, corrections, targets, misread_as = [], [], [], []
     for passages, labels in taught:
-        told = scorer.telling([Clause(passage.text, passage.model) for passage in passages])  # states are not held
+        told = scorer.telling([Passage(passage.text, passage.model) for passage in passages])  # states are not held
         target = np.isin(scorer.labels, labels)
         vectors.append(meaning(told))
         corrections.append(_correction(scorer.logits(told), target))

@@ -8,7 +8,7 @@ from tillkeeper.domain.examples import FILLER
 from tillkeeper.models import intents
 from tillkeeper.models.intents import likeliest, pooled
 from tillkeeper.models.lessons import Lessons, verbatim
-from tillkeeper.models.scorer import Clause
+from tillkeeper.models.scorer import Passage
 from tillkeeper.models.second_request import ASKING, two_requests
 
 _FEW = 2  # sentences
@@ -37,10 +37,10 @@ class Reading:
     intents: list[str]
     confidence: float
     scores: Mapping[str, float]
-    asking: Mapping[str, list[Clause]]  # for each intent, the sentences that carry it
+    asking: Mapping[str, list[Passage]]  # for each intent, the sentences that carry it
 
 
-def read(passages: Sequence[Clause], lessons: Lessons) -> Reading:
+def read(passages: Sequence[Passage], lessons: Lessons) -> Reading:
     told = lessons.scorer.telling(passages)
     if lessons.exact and (labels := lessons.exact.get(verbatim(passages))) and labels != (FILLER,):
         return Reading(list(labels), 1.0, dict.fromkeys(labels, 1 / len(labels)), dict.fromkeys(labels, told))
@@ -75,10 +75,10 @@ def _is_plain(scores: Mapping[str, float], first: str) -> bool:
     return scores[first] >= _PLAIN and first != FILLER
 
 
-def _focused(told: Sequence[Clause], lessons: Lessons) -> dict[str, float]:
+def _focused(told: Sequence[Passage], lessons: Lessons) -> dict[str, float]:
     """A letter is read mostly by its weightiest sentences: background can sound like almost any request."""
 
-    def weight(passage: Clause) -> float:
+    def weight(passage: Passage) -> float:
         own = lessons.scores([passage])
         own["refund_request"] = pooled(own, "refund_request")
         strongest = max(share * _WEIGHTS.get(label, 1) for label, share in own.items())
@@ -90,13 +90,13 @@ def _focused(told: Sequence[Clause], lessons: Lessons) -> dict[str, float]:
     return lessons.scorer.named(_FOCUS_SHARE * lessons.logits(focus) + (1 - _FOCUS_SHARE) * lessons.logits(told))
 
 
-def _only_thanks(passages: Sequence[Clause]) -> bool:
+def _only_thanks(passages: Sequence[Passage]) -> bool:
     """Thanks are filler beside a request, so a letter of nothing else reads as all filler."""
     text = " ".join(passage.text for passage in passages)
     return len(passages) > 1 and bool(_GRATEFUL.search(text)) and not ASKING.search(text) and "?" not in text
 
 
-def _carrying(told: Sequence[Clause], intent: str, lessons: Lessons) -> list[Clause]:
+def _carrying(told: Sequence[Passage], intent: str, lessons: Lessons) -> list[Passage]:
     if len(told) == 1:
         return list(told)
     shares = [pooled(lessons.scorer.glance([passage]), intent) for passage in told]

@@ -37,12 +37,12 @@ class Model:
         self.intents = Scorer("intent", INTENT_LABELS, self.vocabulary, arrays)
         self.answers = Scorer("answer", ANSWER_LABELS, self.vocabulary, arrays)
 
-    def passage(self, plain: str) -> "Clause":
-        return Clause(self.spelling.mend(plain), self)
+    def passage(self, plain: str) -> "Passage":
+        return Passage(self.spelling.mend(plain), self)
 
 
 @dataclass(eq=False)
-class Clause:
+class Passage:
     """A sentence or a clause of the message in hand. It is encoded only if a model asks, and then once."""
 
     text: str
@@ -73,18 +73,18 @@ class Scorer:
         vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
         return vectors
 
-    def glance(self, passages: Sequence[Clause]) -> dict[str, float]:
+    def glance(self, passages: Sequence[Passage]) -> dict[str, float]:
         """By the words alone."""
         return self.named(_LEXICAL_ALONE * self._lexical.logits([passage.features for passage in passages]))
 
-    def logits(self, passages: Sequence[Clause]) -> Floats:
+    def logits(self, passages: Sequence[Passage]) -> Floats:
         if len(passages) > 1:
             return self._logits(passages)
         if self not in passages[0].alone:
             passages[0].alone[self] = self._logits(passages)
         return passages[0].alone[self]
 
-    def _logits(self, passages: Sequence[Clause]) -> Floats:
+    def _logits(self, passages: Sequence[Passage]) -> Floats:
         by_words = self._lexical.logits([passage.features for passage in passages])
         by_meaning = self._network.logits(np.concatenate([passage.states for passage in passages]))
         logits = _LEXICAL_SHARE * by_words + _NETWORK_SHARE * by_meaning
@@ -97,17 +97,17 @@ class Scorer:
     def named(self, logits: Floats) -> dict[str, float]:
         return dict(zip(self.labels, softmax(logits).tolist(), strict=True))
 
-    def telling(self, passages: Sequence[Clause]) -> list[Clause]:
+    def telling(self, passages: Sequence[Passage]) -> list[Passage]:
         """The few sentences likeliest to say something, in their order. This bounds the time for a long e-mail."""
         if len(passages) == 1:
             return list(passages)
         idle = {passage: self.glance([passage])[FILLER] for passage in {p.text: p for p in passages}.values()}
-        kept: list[Clause] = []
+        kept: list[Passage] = []
         for passage in sorted(idle, key=idle.__getitem__)[:_MOST_SENTENCES]:
             if not kept or (idle[passage] < _SURELY_FILLER and sum(p.text.count(" ") for p in kept) < _MOST_WORDS):
                 kept.append(passage)
         return [passage for passage in passages if passage in kept]
 
 
-def meaning(passages: Sequence[Clause]) -> Floats:
+def meaning(passages: Sequence[Passage]) -> Floats:
     return pooled(np.concatenate([passage.states for passage in passages]))

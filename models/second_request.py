@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from tillkeeper.models import intents
 from tillkeeper.models.intents import go_together, pooled
 from tillkeeper.models.lessons import Lessons
-from tillkeeper.models.scorer import Clause
+from tillkeeper.models.scorer import Passage
 
 _JOINT = re.compile(
     r"[,;:]? (?:and also|and then|and|also|plus|then|as well as|after that|secondly|besides|&|\+),? |[,;:] | [-–—] "
@@ -34,8 +34,8 @@ _MOST_JOINTS = 8
 
 
 def two_requests(
-    told: Sequence[Clause], first: str, scores: Mapping[str, float], lessons: Lessons
-) -> dict[str, list[Clause]]:
+    told: Sequence[Passage], first: str, scores: Mapping[str, float], lessons: Lessons
+) -> dict[str, list[Passage]]:
     """Each request must show in the message as a whole, and be plain in a clause of its own."""
     sought = [intent for intent in intents.REQUESTS if go_together(first, intent)]
     parts = _clauses(told) if sought else []
@@ -75,12 +75,12 @@ def two_requests(
     return {intent: [sentences[intent]] for intent in in_order}
 
 
-def _clauses(told: Sequence[Clause]) -> list[tuple[Clause, Clause]]:
+def _clauses(told: Sequence[Passage]) -> list[tuple[Passage, Passage]]:
     """Each sentence, and what stands on either side of each joint in it, with the sentence that it is from."""
     parts = [(sentence, sentence) for sentence in told if len(told) > 1]
     for sentence in told:
         for joint in list(_JOINT.finditer(sentence.text))[: _MOST_JOINTS // len(told)]:
             sides = sentence.text[: joint.start()], sentence.text[joint.end() :]
             if all(len(side) > 5 for side in sides):
-                parts += [(sentence, Clause(side, sentence.model)) for side in sides]
+                parts += [(sentence, Passage(side, sentence.model)) for side in sides]
     return parts

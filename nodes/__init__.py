@@ -1,6 +1,6 @@
 """The nodes of the support graph, one module each, in the order that a ticket meets them:
 
-    classify             read the message, as an answer (`quotes`, `answers`) or as requests (`asks`, `evidence`, `wishes`)
+    classify             read an answer (`quotes`, `answers`) or new requests (`asks`, `evidence`, `wishes`)
     retrieve_policy      answer questions from the handbook
     investigate          a chat model's bounded tool loop (`investigation/in_a_ticket`)
     fetch_records        answer look-ups (`statements`, `recall`), and find the records meant (`pins`)

@@ -117,10 +117,8 @@ def _apply(gate: Gate, proposal: Proposal, verdict: Verdict) -> Proposal:
 
 
 def _check_authority(gate: Gate, proposal: Proposal, actions: Sequence[Action], reviewer: str) -> None:
-    if proposal.is_approved_by(reviewer):
-        raise Conflict(f"{reviewer} has approved {proposal.id} already: it needs a second person")
-    if proposal.is_proposed_by(reviewer):
-        raise Conflict(f"{reviewer} proposed {proposal.id}: somebody else must approve it")
+    if proposal.involves(reviewer):
+        raise Conflict(f"{reviewer} proposed or approved {proposal.id}: a second person must approve it")
     limits = gate.controls.reviewer_limits
     totals: Counter[str] = Counter()
     for action in actions:

@@ -140,7 +140,7 @@ def test_an_exception_is_paid_once_somebody_else_approves_it(desk, provider):
     provider.add(account(age=25))
     proposal = goodwill(desk)
     assert heard(desk, proposal.ticket_id) == []
-    with pytest.raises(Conflict, match="somebody else"):
+    with pytest.raises(Conflict, match="second person"):
         desk.approvals.approve(proposal.id, reviewer="Sam")
     assert "refunded $10.00" in said(desk.approvals.approve(proposal.id, reviewer="kim"))
     assert provider.paid() == [("PP-C1-1", 1000)]

@@ -77,7 +77,7 @@ def _screen(
 ) -> Response:
     desk = visit.desk
     waiting = desk.approvals.list(PAGE, (page - 1) * PAGE)
-    mine = (each for each in waiting if not _needs_another(each, visit.reviewer))
+    mine = (each for each in waiting if not each.involves(visit.reviewer))
     shown = chosen or next(mine, None) or next(iter(waiting), None)
     values: dict[str, Any] = {"queue": waiting, "page": page, "chosen": chosen is not None, "approval": shown}
     values |= {"names": Listing(desk.db).names(each.customer_id for each in waiting), "gives_money": GIVES_MONEY}
@@ -85,6 +85,6 @@ def _screen(
     if shown:
         values |= {
             "case": dossier(desk, shown.ticket_id, shown),
-            "needs_another": shown.is_approved_by(visit.reviewer) or shown.is_proposed_by(visit.reviewer),
+            "needs_another": shown.involves(visit.reviewer),
         }
     return visit.page("approvals", status, **values)
