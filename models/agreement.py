@@ -89,7 +89,7 @@ _NEUTRAL = re.compile(
     r"|(?:much|i) appreciated?(?: it)?|appreciate it|right (?:now|away)|straight away"
     r"|as soon as (?:(?:it is )?possible|you can)|at your (?:earliest )?convenience|the sooner the better|for me|for us"
     rf"|(?:(?:thats|that is|its|it is|this is|everything is) )?{_GOOD}|cool|super|nice|sweet|exactly|(?:i|we) do"
-    r"|i would"
+    r"|i would|at (?:the end of (?:the|this|my|our) (?:current |paid )?(?:billing )?(?:period|cycle|term)|period end)"
     r"|(?:just |exactly )?(?:as|like) (?:you |youve |you have )?(?:said|say|described?|proposed?|quoted|outlined"
     r"|suggest(?:ed)?|discussed|offered|stated|wrote)"
     r"|(?:the )?{amount} is (?:fine|right|correct|ok|good)|fair enough|no (?:problem|worries)|why not"

@@ -37,7 +37,7 @@ class Classifier:
         self._learn = lru_cache(maxsize=4)(self._lessons_from)
 
     def read(
-        self, text: str, plan_names: Sequence[str] = (), today: date | None = None, *, known: str | None = None
+        self, text: str, plan_names: Sequence[str] = (), today: date | None = None, known: str | None = None
     ) -> Classification:
         """`known` is the intent, where the conversation has settled it."""
         sentences = _scan(text, plan_names, today)

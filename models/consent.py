@@ -27,7 +27,7 @@ class Quote:
     actions: Sequence[str]
     plan: str | None
     terms: Sentence | None  # the quote as the customer saw it
-    at_once: bool = False  # it changes the subscription now, and not at the period's end
+    at_once: bool = False  # nothing in it waits for the period's end
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,10 @@ _NEGATED = {
         ("refund_request", "refund"),
     )
 }
+_FORBIDDEN = re.compile(
+    r"(?:please,? )?(?:do not|don't) (?:cancel|close|end|terminate|upgrade|downgrade|switch|change|refund)"
+    r"(?: (?:it|me|us|anything|(?:my|our|the|this|that) (?:{plan} )?\w+))?(?: yet| after all)?(?:,? please)?[.!]*"
+)
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,9 @@ def read(passages: Sequence[Passage], lessons: Lessons) -> Reading:
         confidence = pooled(scores, first) + (0 if second in intents.family(first) else pooled(scores, second))
         return Reading(list(asked), confidence, scores, asked)
     confidence = pooled(scores, first)
+    if all(_FORBIDDEN.fullmatch(passage.text) for passage in told):
+        idle = max(("no_request", "withdraw"), key=scores.__getitem__)
+        return Reading([idle], max(confidence, intents.SURE_TO_DO_NOTHING), scores, {idle: told})
     if first in _NEGATED and scores["no_request"] >= _DOUBTED and all(_NEGATED[first].search(p.text) for p in told):
         return Reading(["no_request"], confidence, scores, {"no_request": told})
     if scores["alarm"] >= intents.ALARMING:

@@ -31,7 +31,7 @@ def _read(state: TicketState, parts: Parts, message: Message) -> Update:
 
     response = hear_consent(draft, message, state["question"] or {}, plans)
     agreed_to = response.quote.decision.request.kind if response and response.consent == "yes" else None
-    reading = parts.classifier.read(text, plans, today, known=agreed_to if agreed_to in KINDS else None)
+    reading = parts.classifier.read(text, plans, today, agreed_to if agreed_to in KINDS else None)
     answer = (
         Answer(also_asked(response, reading, text), state["agenda"]) if response else read_choice(state, text, reading)
     )

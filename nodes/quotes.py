@@ -31,7 +31,7 @@ def hear_consent(draft: Draft, message: Message, question: dict[str, Any], plans
     if quote is None or quote.ticket_id != draft.turn["ticket_id"]:
         return None
     names, offer = [action.name for action in quote.actions], question.get("text", "")
-    at_once = any(action.subscription_id and not action.at_period_end for action in quote.actions)
+    at_once = not any(action.at_period_end for action in quote.actions)
     consent = draft.parts.classifier.consent(message.text, names, _quoted_plan(quote), plans, offer, at_once=at_once)
     # A yes that was said before the amount was lowered is not noted, so the new quote is put again.
     outdated = consent == "yes" and quote.status == "lowered" and quote_id != quote.quote_id

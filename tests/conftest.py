@@ -7,6 +7,16 @@ from databases import SERVER, fresh_url
 from tillkeeper import Desk
 from tillkeeper.models.chat.endpoints import Endpoint
 from tillkeeper.models.chat.tier import Tier
+from tillkeeper.models.classifier import Classifier
+from tillkeeper.models.encoder import LocalEncoder
+
+
+@pytest.fixture(autouse=True, scope="session")
+def classifier():
+    """Trained before any test: the first training outlasts what a turn may share, and what some tests wait for."""
+    trained = Classifier(LocalEncoder())
+    trained.read("Hello")
+    return trained
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -75,7 +75,7 @@ def test_an_exception_needs_somebody_else_to_approve_it(run, acme):
     wish = ["BRK-2210", "issue_refund", "charge_id=PP-87530", "amount=5.00"]
     run("approvals", "propose", *wish, "--by", "sam", "--reason", "Goodwill after an outage")
     approval = acme.approvals.list()[0].id
-    assert "somebody else" in run("approvals", "approve", approval, "--by", "sam", code=1)
+    assert "second person" in run("approvals", "approve", approval, "--by", "sam", code=1)
     assert "refunded $5.00" in run("approvals", "approve", approval, "--by", "kim")
 
 

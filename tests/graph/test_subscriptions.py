@@ -109,7 +109,7 @@ def test_a_vague_answer_to_a_quote_starts_no_other_business(desk, monkeypatch, a
     desk.import_records(account())
     say(desk, WANTS_TO_CANCEL)
     vague = desk.parts.classifier.read("Where is my parcel?") | {"confidence": confidence}
-    monkeypatch.setattr(desk.parts.classifier, "read", lambda *_, **__: vague)
+    monkeypatch.setattr(desk.parts.classifier, "read", lambda *_: vague)
     assert say(desk, answer)["question"]["kind"] == "confirm"
 
 
@@ -126,7 +126,10 @@ def test_a_wish_to_cancel_and_be_refunded_is_quoted_as_both(desk):
     assert [action["name"] for action in question["actions"]] == ["issue_refund", "cancel_subscription"]
 
 
-@pytest.mark.parametrize("text", ["I don't want to cancel my subscription.", "Please do not cancel my subscription"])
+@pytest.mark.parametrize(
+    "text",
+    ["I don't want to cancel my subscription.", "Please do not cancel my subscription", "do not downgrade us please"],
+)
 def test_a_negated_request_is_not_quoted(desk, text):
     desk.import_records(account())
     assert (say(desk, text)["status"], desk.ledger.of_ticket("T-1")) == ("resolved", [])

@@ -131,10 +131,10 @@ def test_a_ticket_in_flight_ends_first_and_is_erased_whole(desk, monkeypatch):
     read, reading, forgetting = desk.parts.classifier.read, threading.Event(), threading.Event()
     try_hold = desk.db.try_hold
 
-    def slow_read(*args, **options):
+    def slow_read(*args):
         reading.set()
         assert forgetting.wait(20)
-        return read(*args, **options)
+        return read(*args)
 
     def watched_hold(kind, key):
         release = try_hold(kind, key)
