@@ -64,7 +64,8 @@ def _choice(text: str, question: dict[str, Any], reading: Classification) -> str
     words = re.findall(r"\w+", text.casefold())
     said = " ".join(words)
     by_id = [option for option in options if _gives_id(text, option)]
-    alone = re.sub(r"\b(?:my|our|your) \w+", "", said).split() if len(words) <= 4 else []  # "asking my team" names none
+    # "Asking my team" names no plan.
+    alone = re.sub(r"\b(?:ask\w*|with|to|tell\w*) (?:my|our) \w+", "", said).split() if len(words) <= 4 else []
     names = reading["plans"][:1] or [option["name"] for option in options if option["name"].casefold() in alone]
     by_name = [option for option in options if option["name"] in names]
     place = PLACE.format(kind={"charge": "charge|payment"}.get(question["kind"], "plan|subscription"))

@@ -28,7 +28,7 @@ def new_asks(
     ask = with_mentions(carried or blank_ask("unclear", draft.turn["at"]), reading, replace=False)
     if not draft.turn["first"] and (how := pointer(text)):
         ask["pointer"] = how
-    if list(intents) == ["unclear"] and means_that_refund(draft, text):
+    if list(intents) in (["unclear"], ["order_status"]) and means_that_refund(draft, text):
         intents = ["refund_status"]
     if reading["source"] != "local" or "inferred" in ask:
         ask["inferred"] = reading["source"] != "local"
@@ -39,9 +39,8 @@ def new_asks(
     kinds = with_question(draft, text, reading, kinds)
     if "alarm" in kinds:
         kinds = ["alarm"]
-    subscribed = records and records.account.live_subscriptions
-    if "refund_request" in kinds and subscribed and wishes.asks_to_cancel(text):
-        kinds.append("cancel_subscription")  # it waits its turn, and is dropped if the refund's quote covers it
+    if records and records.account.live_subscriptions:
+        kinds = _as_wished(kinds, ask, text)
     if "refund_request" in kinds and {"duplicate_charge", "charged_after_cancel"} & set(kinds):
         kinds.remove("refund_request")  # the money asked for is that of the mistake
     if draft.parts.chat and "human" not in kinds:
@@ -68,12 +67,25 @@ def with_mentions(ask: Ask, mentions: Mentions, *, replace: bool) -> Ask:
     return cast(Ask, ask | {name: value for name, value in named.items() if value or replace})
 
 
+def _as_wished(kinds: list[str], ask: Ask, text: str) -> list[str]:
+    """A refund and the end of a subscription are often asked for in one breath, and read as only one of them."""
+    if "refund_request" in kinds and wishes.asks_to_cancel(text):
+        return [*kinds, "cancel_subscription"]  # it waits its turn, and is dropped if the refund's quote covers it
+    if kinds == ["cancel_subscription"] and wishes.asks_for_a_refund(text):
+        return ["refund_request", *kinds]
+    if kinds == ["change_plan"] and "direction" not in ask and wishes.asks_for_a_refund(text):
+        return ["refund_request"] if wishes.plans_at_issue(text, ask["plans"]) == ask["plans"] != [] else kinds
+    if "duplicate_charge" in kinds and "cancel_subscription" in kinds and wishes.cancels_only_a_payment(text):
+        return [kind for kind in kinds if kind != "cancel_subscription"]
+    return kinds
+
+
 def _as_worded(ask: Ask, text: str) -> Ask:
     """Note what the words say of the plans and ids that they name."""
     kind = ask["kind"]
     if kind == "change_plan" and (plan := wishes.plan_asked_for(text, ask["plans"])):
         ask["plan_asked_for"] = plan
-    if kind in ("refund_request", "credit_request", *LOOKUPS):
+    if kind in ("refund_request", "credit_request", *LOOKUPS) and kind != "subscription_status":
         ask["plans"] = wishes.plans_at_issue(text, ask["plans"])
     if kind == "refund_request" and (order := wishes.order_named(text, ask["ids"])):
         ask["order"] = order

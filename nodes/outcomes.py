@@ -55,6 +55,8 @@ def tell(draft: Draft, proposal: Proposal, *, news: bool) -> None:
             draft.say(finding.reason, **_values(draft, finding))
             if finding.reason == "already_refunded":
                 draft.note("refund", finding.facts)
+    if status == "rejected" and len(left) > 1 and left[-1].name == "cancel_subscription":
+        draft.say("still_subscribed")
     if status in ("declined", "explained", "referred"):
         draft.write(finding.say, finding.citations if finding.say else ())
     elif status in ("pending", "manual", "unknown"):

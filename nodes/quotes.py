@@ -7,12 +7,14 @@ from typing import Any
 from tillkeeper.domain.proposals import Proposal
 from tillkeeper.domain.requests import LOOKUPS
 from tillkeeper.domain.understanding import Classification, Consent
+from tillkeeper.nodes import wishes
 from tillkeeper.nodes.answers import NEW_BUSINESS
 from tillkeeper.nodes.draft import Draft
 from tillkeeper.stores.tickets import Message
 
 # Most of what follows a quote is about the quote, so a new request must be a plain one.
 SURE_BESIDE_A_QUOTE, SURE_AFTER_A_NO = 0.8, 0.9
+OPENS_WITH_NO = re.compile(r"\W*no(?:,| just| refund| thanks)", re.IGNORECASE)
 ASKS_FOR_NEWS = re.compile(r"\?|\b(?:what|when|where|which|why|how|tell|show|check|need|copy)\b", re.IGNORECASE)
 
 
@@ -33,6 +35,8 @@ def hear_consent(draft: Draft, message: Message, question: dict[str, Any], plans
     names, offer = [action.name for action in quote.actions], question.get("text", "")
     at_once = not any(action.at_period_end for action in quote.actions)
     consent = draft.parts.classifier.consent(message.text, names, _quoted_plan(quote), plans, offer, at_once=at_once)
+    if consent == "hedge" and OPENS_WITH_NO.match(message.text) and _only_cancels(quote, message.text):
+        consent = "no"
     # A yes that was said before the amount was lowered is not noted, so the new quote is put again.
     outdated = consent == "yes" and quote.status == "lowered" and quote_id != quote.quote_id
     if consent != "hedge" and not outdated:
@@ -45,6 +49,8 @@ def also_asked(response: Response, reading: Classification, text: str) -> list[s
     quote, consent = response.quote, response.consent
     if consent == "yes":
         return []
+    if consent == "no" and _only_cancels(quote, text) and not reading["requires_escalation"]:
+        return ["cancel_subscription"]
     if reading["confidence"] < (SURE_AFTER_A_NO if consent == "no" else SURE_BESIDE_A_QUOTE):
         return [intent for intent in reading["intents"] if intent in ("human", "alarm")]
     kind = quote.decision.request.kind
@@ -54,6 +60,11 @@ def also_asked(response: Response, reading: Classification, text: str) -> list[s
     if not (reading["ids"] or ASKS_FOR_NEWS.search(text)):
         restated |= set(LOOKUPS)
     return [intent for intent in reading["intents"] if intent in NEW_BUSINESS and intent not in restated]
+
+
+def _only_cancels(quote: Proposal, text: str) -> bool:
+    """Turning a refund down does not withdraw a wish to cancel."""
+    return quote.decision.request.kind == "refund_request" and wishes.asks_to_cancel(text)
 
 
 def _differs(quote: Proposal, reading: Classification) -> bool:

@@ -22,6 +22,7 @@ from tillkeeper.tools.lookups import Records
 
 PROBLEMS = (*ABOUT_A_CHARGE, "payment_failed", "explain_charge")
 THAT_REFUND = re.compile(r"\bthat refund\b", re.I)
+WHEN_WILL_IT = re.compile(r"\W*(?:\w+\W+){0,2}(?:when|how soon) (?:will|does|should) (?:it|that) \w+\W*$", re.I)
 
 
 def last_problem(draft: Draft, account: Account) -> str | None:
@@ -45,6 +46,9 @@ def refer_again(draft: Draft) -> bool:
 
 
 def means_that_refund(draft: Draft, text: str) -> bool:
+    ticket_id = draft.turn["ticket_id"]
+    if WHEN_WILL_IT.match(text) and "order" not in draft.parts.memory.pins.of(ticket_id):
+        return any(request.ticket_id == ticket_id for request in refund_requests(draft))
     return bool(THAT_REFUND.search(text) and refund_requests(draft))
 
 

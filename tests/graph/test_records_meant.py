@@ -42,6 +42,9 @@ def quoted(out):
         "Please refund my Starter subscription",
         "Please refund sub_9001",
         "Please refund my Starter subscription, I am keeping the Team plan.",
+        "I'd like my money back for Starter.",
+        "Refund the Starter payment and cancel my subscription",
+        "Refund my Starter plan please",
     ],
 )
 def test_a_refund_is_of_the_subscription_named(desk, text):
@@ -54,12 +57,29 @@ def test_a_refund_is_of_the_subscription_named(desk, text):
     [
         "Please refund my Business subscription",
         "Please refund me, but I want to keep my Starter plan.",
+        "Refund the latest payment, don't touch Starter",
+        "I only use Starter now, refund the other subscription",
+        "Please refund my latest charge. I already have Starter.",
         "I also have the Starter plan. Please refund the $49.00 charge.",
     ],
 )
 def test_a_plan_that_is_not_at_issue_does_not_pick_the_charge(desk, text):
     desk.import_records(with_subscription(account(), 9001, "starter"))
     assert quoted(say(desk, text)) == ["PP-C1-1", "sub_C1"]
+
+
+def test_an_ended_plan_named_in_passing_does_not_pick_its_old_charge(desk):
+    records = with_subscription(account(), 9001, "starter", age=300)
+    records["subscriptions"][-1] |= {"status": "canceled", "ended_at": ago(270)}
+    desk.import_records(records)
+    assert quoted(say(desk, "I'd like a refund, I thought I was on Starter")) == ["PP-C1-1", "sub_C1"]
+
+
+def test_cancelling_the_second_payment_is_no_wish_to_leave(desk):
+    desk.import_records(account(doubled=True))
+    out = say(desk, "I was double charged. Please refund one and cancel the other.")
+    assert (out["status"], refunds(desk)) == ("resolved", [("PP-C1-2", "49.00")])
+    assert "$49.00" in said(say(desk, "when will it arrive?")) and desk.tickets.get("T-1").status == "resolved"
 
 
 def test_with_one_subscription_a_mistaken_plan_name_does_no_harm(desk):
@@ -168,6 +188,7 @@ def test_a_reply_says_how_many_records_it_leaves_out(desk):
         ("The second, please", "sub_C1"),
         ("Cancel the first one", "sub_9001"),
         ("the last one", "sub_C1"),
+        ("my Starter", "sub_9001"),
         ("SUB 9001", "sub_9001"),
         ("Give me a second", None),
         ("One second please", None),

@@ -1,5 +1,5 @@
 import pytest
-from company import WANTS_TO_CANCEL, account, refunds, said, say, subscription, ticket
+from company import WANTS_TO_CANCEL, account, refunds, said, say, subscription, ticket, verdict
 from langchain_core.messages import HumanMessage
 
 
@@ -14,10 +14,14 @@ def test_an_upgrade_invoices_the_days_left_for_every_seat_from_the_price_really_
     assert (subscription(desk)["plan_id"], invoiced(desk)) == ("business", ["318.00"])
 
 
-def test_turning_down_a_refund_for_a_plain_cancellation_gets_that_quote(desk):
+@pytest.mark.parametrize(
+    "answer",
+    ["no, just cancel at the end of the month", "no, just cancel", "No refund, just cancel.", "no just cancel it"],
+)
+def test_turning_down_a_refund_for_a_plain_cancellation_gets_that_quote(desk, answer):
     desk.import_records(account())
     say(desk, "Cancel my subscription and refund me.")
-    out = say(desk, "no, just cancel at the end of the month")
+    out = say(desk, answer)
     assert [action["name"] for action in out["question"]["actions"]] == ["cancel_subscription"]
 
 
@@ -154,6 +158,22 @@ def test_a_customer_who_has_the_plan_asked_for_is_told_so(desk, plan, text, answ
 def test_naming_the_plan_that_is_being_left_does_not_ask_for_it(desk, text):
     desk.import_records(account(plan="business"))
     assert [option["name"] for option in say(desk, text)["question"]["options"]] == ["Starter", "Team"]
+
+
+@pytest.mark.parametrize(
+    "text", ["We no longer need Team, please downgrade us", "I'd like the Team plan changed to something cheaper"]
+)
+def test_a_downgrade_that_names_the_current_plan_is_quoted(desk, text):
+    desk.import_records(account())
+    assert say(desk, text)["question"]["actions"][0]["args"]["plan_id"] == "starter"
+
+
+def test_after_a_rejected_refund_the_customer_is_told_that_they_can_still_cancel(desk):
+    desk.import_records(account(plan="business"))
+    say(desk, "Cancel my subscription and refund me")
+    say(desk, "Yes")
+    assert "still running" in said(desk.graph.invoke(verdict("reject", "reject"), ticket()))
+    assert say(desk, WANTS_TO_CANCEL)["question"]["kind"] == "confirm"
 
 
 def test_my_team_does_not_pick_the_plan_whose_id_is_team(desk):
