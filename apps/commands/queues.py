@@ -30,7 +30,7 @@ def approvals(ctx: click.Context) -> None:
 @desk_option
 @limit_option
 def list_approvals(limit: int) -> None:
-    """Those that are pending, the oldest first."""
+    """List the pending approvals, the oldest first."""
     from tillkeeper.tools.handoff import describe
 
     queue = open_desk().approvals
@@ -49,7 +49,7 @@ def list_approvals(limit: int) -> None:
 @by_option
 @click.option("--amount", help="Approve a lower amount, such as 25.00.")
 def approve(approval: str, by: str, amount: str | None) -> None:
-    """Approve it. The rules are checked again on today's records."""
+    """Approve a proposal. The rules are checked again on today's records."""
     show_reply(open_desk().approvals.approve(approval, reviewer=by, amount=amount))
 
 
@@ -93,7 +93,7 @@ def handoffs(ctx: click.Context) -> None:
 @desk_option
 @limit_option
 def list_handoffs(limit: int) -> None:
-    """Those that are open, the oldest first."""
+    """List the open hand-offs, the oldest first."""
     queue = open_desk().handoffs
     for handoff in (found := queue.list(limit)):
         _heading(f"{handoff.id}  ticket {handoff.ticket_id}, customer {handoff.customer_id or 'unknown'}")
@@ -116,7 +116,7 @@ def reply(ticket: str, text: str, by: str) -> None:
 @click.argument("ticket")
 @by_option
 def close(ticket: str, by: str) -> None:
-    """The matter is settled."""
+    """Close a hand-off whose matter is settled."""
     show_reply(open_desk().handoffs.close(ticket, by=by))
 
 
@@ -156,7 +156,7 @@ def list_manual() -> None:
 @by_option
 @note_option
 def done(action: str, by: str, note: str) -> None:
-    """It is done: tell the customer."""
+    """Mark an action as done, and tell the customer."""
     show_reply(open_desk().manual.done(action, by=by, note=note))
 
 
@@ -166,5 +166,5 @@ def done(action: str, by: str, note: str) -> None:
 @by_option
 @note_option
 def failed(action: str, by: str, note: str) -> None:
-    """It was not done, and will not be: hand the ticket off."""
+    """Mark an action as never to be done, and hand its ticket off."""
     show_reply(open_desk().manual.failed(action, by=by, note=note))
