@@ -36,7 +36,7 @@ class Request:
     actions: Sequence[Action] = ()  # of an exception
     by: str = "customer"  # or "model", or "staff:NAME"
     reason: str = ""  # why staff make an exception
-    inferred: bool = False  # a chat model read it into the customer's words, so the customer must confirm it
+    inferred: bool = False  # a chat model read it, or its charge is a guess, so the customer must confirm it
 
     @property
     def staff(self) -> str | None:

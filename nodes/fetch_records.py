@@ -3,6 +3,7 @@
 from tillkeeper.domain.money import display
 from tillkeeper.domain.records import Account, Invoice, Order, Plan, Record, Subscription
 from tillkeeper.domain.requests import ABOUT_A_CHARGE, ABOUT_A_SUBSCRIPTION, KINDS
+from tillkeeper.domain.time import spoken
 from tillkeeper.nodes.chat.picking import charge_meant
 from tillkeeper.nodes.draft import Draft
 from tillkeeper.nodes.parts import Parts
@@ -66,6 +67,9 @@ def _handle(ask: Ask, draft: Draft, records: Records) -> list[Ask]:
         draft.say("nothing_to_refund")
         draft.hand_off("records", "The customer writes about a charge, and the records show none.")
         return []
+    if ask["kind"] == "refund_request" and not found and matching.contradicts(guess := charges[-1], ask):
+        draft.say("no_such_payment", amount=display(guess.amount, guess.currency), date=spoken(guess.created_at))
+        ask = {**ask, "inferred": True}
     pin(draft, records.account, charges if ask["kind"] in ABOUT_A_CHARGE else ())
     return [{**ask, "charge_ids": [charge.id for charge in charges]}]
 

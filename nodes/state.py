@@ -42,7 +42,7 @@ class Ask(Mentions):
     plan_asked_for: NotRequired[str]  # the one of `plans` that its words plainly ask to move to
     order: NotRequired[str]  # the one of `ids` that its words call an order
     args: NotRequired[dict[str, Any]]  # of a user's own write tool, whose name is the `kind`
-    inferred: NotRequired[bool]  # a chat model read it, or picked its charge
+    inferred: NotRequired[bool]  # a chat model read it, or its charge is a guess
     cause: NotRequired[str]  # of a hand-off that waits for a review to end; `text` is its reason
 
 

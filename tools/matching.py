@@ -13,6 +13,7 @@ from tillkeeper.domain.time import day
 from tillkeeper.domain.understanding import Mentions
 from tillkeeper.tools.lookups import Records, plain
 
+DAYS_LATE = 4
 Dated = TypeVar("Dated", Charge, Invoice, Refund, Order)
 Billed = TypeVar("Billed", Charge, Invoice)
 
@@ -60,6 +61,13 @@ def narrow(candidates: Sequence[Dated], mentions: Mentions) -> list[Dated]:
     """Those that fit the dates and amounts mentioned. A mention that fits none of them is passed over."""
     dated = on_dates(candidates, mentions) or list(candidates)
     return _of_amounts(dated, mentions) or dated
+
+
+def contradicts(charge: Charge, mentions: Mentions) -> bool:
+    """Whether every amount named is another, or every day named is far off. A bank shows a payment some days late."""
+    days = [date.fromisoformat(each) for each in mentions["dates"] if len(each) == len("2000-01-01")]
+    off = days and all(abs((day(charge.created_at) - each).days) > DAYS_LATE for each in days)
+    return bool(off or (mentions["amounts"] and not _of_amounts([charge], mentions)))
 
 
 def on_dates(candidates: Sequence[Dated], mentions: Mentions) -> list[Dated]:

@@ -82,6 +82,20 @@ def test_cancelling_the_second_payment_is_no_wish_to_leave(desk):
     assert "$49.00" in said(say(desk, "when will it arrive?")) and desk.tickets.get("T-1").status == "resolved"
 
 
+@pytest.mark.parametrize("text", ["Please refund the $15.00 charge", "Please refund the charge from 3 March 2020"])
+def test_a_charge_that_does_not_fit_the_message_is_refunded_only_on_a_yes(desk, text):
+    desk.import_records(account(doubled=True))
+    assert "can't see a payment that matches" in said(say(desk, text)) and refunds(desk) == []
+    say(desk, "Yes")
+    assert refunds(desk) == [("PP-C1-2", "49.00")]
+
+
+def test_a_date_that_the_bank_shows_two_days_late_fits(desk):
+    desk.import_records(account(doubled=True))
+    say(desk, "Please refund the $49 charge from 19 October")
+    assert refunds(desk) == [("PP-C1-2", "49.00")]
+
+
 def test_with_one_subscription_a_mistaken_plan_name_does_no_harm(desk):
     desk.import_records(account())
     assert quoted(say(desk, "Please refund my Starter subscription")) == ["PP-C1-1", "sub_C1"]
