@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from tillkeeper.domain.errors import Conflict, InvalidInput
@@ -14,6 +15,7 @@ SAMPLE = Path(__file__).with_name("sample")
 DATABASE = "tillkeeper.db"
 FOLDERS = ("policies", "examples", "scenarios")
 ENTRIES = (FILE, DATABASE, *FOLDERS, "replies.toml")
+PRIVATE = f"{DATABASE}*\n.cache/\n.locks/\n"
 
 
 def lay_out(folder: Path, settings: Mapping[str, str], *, blank: bool, tables: str = "") -> None:
@@ -34,6 +36,8 @@ def lay_out(folder: Path, settings: Mapping[str, str], *, blank: bool, tables: s
     (folder / "replies.toml").write_text(header + wording, encoding="utf-8")
     chosen = "".join(f"{name} = {json.dumps(value, ensure_ascii=False)}\n" for name, value in settings.items())
     (folder / FILE).write_text(chosen + (SAMPLE / FILE).read_text(encoding="utf-8") + tables, encoding="utf-8")
+    with suppress(FileExistsError), (folder / ".gitignore").open("x", encoding="utf-8") as ignored:
+        ignored.write(PRIVATE)
     (folder / DATABASE).touch(mode=0o600)
 
 
@@ -43,3 +47,5 @@ def remove(folder: Path) -> None:
         shutil.rmtree(folder / name)
     for path in (folder / FILE, folder / "replies.toml", *folder.glob(f"{DATABASE}*")):
         path.unlink()
+    if (folder / ".gitignore").read_bytes().split() == PRIVATE.encode().split():
+        (folder / ".gitignore").unlink()

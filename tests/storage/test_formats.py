@@ -94,3 +94,8 @@ def test_a_workspace_newer_than_the_code_is_refused_with_its_files_untouched(tmp
     with pytest.raises(StorageError, match=f"format {NEXT}.*upgrade Tillkeeper"):
         Desk.open(kept)
     assert files(kept) == before
+
+
+def test_a_new_workspace_keeps_its_database_out_of_version_control(tmp_path):
+    Desk.create(tmp_path / "new").close()
+    assert "tillkeeper.db*" in (tmp_path / "new/.gitignore").read_text().split()
