@@ -20,7 +20,7 @@ from workspaces import DOUBLE_CHARGE, add_customers, large, small
 
 from tillkeeper import Desk
 
-RUNS = 40
+RUNS = 25
 BACKGROUND = "We closed the quarter for client {} last week, and the new reports were a real help to the team. "
 EMAIL = "Hello,\n\n" + "".join(BACKGROUND.format(n) + DOUBLE_CHARGE * (n == 100) + "\n" for n in range(200))
 APPROVE = Command(resume={"decisions": [{"type": "approve"}], "reviewer": "benchmark"})
@@ -62,15 +62,21 @@ CASES: dict[str, tuple[Callable[[Desk, list[str]], object], int, dict[str, int]]
 
 
 def library(desks: list[Desk]) -> None:
-    for name, (run, each, shape) in CASES.items():
-        runs, took = 8 if "charges" in shape else RUNS, [[] for _ in desks]
-        pools = [add_customers(desk, uuid4().hex[:6], runs * each, **shape) for desk in desks]
-        for number in range(runs):
-            for desk, pool, times in zip(desks, pools, took, strict=True):
-                began = time.perf_counter()
-                run(desk, pool[number * each : (number + 1) * each])
-                times.append(1000 * (time.perf_counter() - began))
-        print(f"{name:<34}" + "".join(f"{statistics.median(times[1:]):9.1f} ms" for times in took), flush=True)
+    """Every case has its turn in each round, so that all meet the same machine."""
+    pools = {
+        (name, desk): add_customers(desk, uuid4().hex[:6], RUNS * each, **shape)
+        for name, (_, each, shape) in CASES.items()
+        for desk in desks
+    }
+    took: dict[tuple[str, Desk], list[float]] = {cell: [] for cell in pools}
+    for number in range(RUNS):
+        for (name, desk), pool in pools.items():
+            run, each, _ = CASES[name]
+            began = time.perf_counter()
+            run(desk, pool[number * each : (number + 1) * each])
+            took[name, desk].append(1000 * (time.perf_counter() - began))
+    for name in CASES:
+        print(f"{name:<34}" + "".join(f"{statistics.median(took[name, desk][1:]):9.1f} ms" for desk in desks))
 
 
 def command(*words: str) -> tuple[float, float]:

@@ -57,7 +57,7 @@ def approve(approval: str, by: str, amount: str | None) -> None:
 @desk_option
 @click.argument("approval")
 @by_option
-@note_option
+@click.option("--note", default="", help="Why, for the audit.")
 def reject(approval: str, by: str, note: str) -> None:
     """Reject the whole proposal."""
     show_reply(open_desk().approvals.reject(approval, reviewer=by, message=note))

@@ -15,7 +15,9 @@ from tillkeeper.domain.errors import InvalidInput
 @desk_option
 @click.argument("customer", required=False)
 @click.option("--ticket", metavar="ID", help="The ticket to write on (default: a new one).")
-@click.option("--message", "-m", "messages", multiple=True, metavar="TEXT", help="Send this, and do not prompt.")
+@click.option(
+    "--message", "-m", "messages", multiple=True, metavar="TEXT", help="Send this, with no prompt. Repeatable."
+)
 def chat(customer: str | None, ticket: str | None, messages: tuple[str, ...]) -> None:
     """Write to the desk as a customer, named by id or e-mail. Its actions are real ones."""
     from tillkeeper.tools.lookups import read_account
