@@ -1,6 +1,6 @@
 """Probabilities for some sentences read together, from the words alone or from their meaning too."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -48,6 +48,7 @@ class Passage:
     text: str
     model: Model
     alone: dict["Scorer", Floats] = field(default_factory=dict)  # its logits when read by itself
+    glanced: dict["Scorer", Mapping[str, float]] = field(default_factory=dict)  # its scores by its words alone
 
     @cached_property
     def features(self) -> Features:
@@ -73,9 +74,12 @@ class Scorer:
         vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
         return vectors
 
-    def glance(self, passages: Sequence[Passage]) -> dict[str, float]:
+    def glance(self, passages: Sequence[Passage]) -> Mapping[str, float]:
         """By the words alone."""
-        return self.named(_LEXICAL_ALONE * self._lexical.logits([passage.features for passage in passages]))
+        known = passages[0].glanced if len(passages) == 1 else {}
+        if self not in known:
+            known[self] = self.named(_LEXICAL_ALONE * self._lexical.logits([each.features for each in passages]))
+        return known[self]
 
     def logits(self, passages: Sequence[Passage]) -> Floats:
         if len(passages) > 1:

@@ -4,17 +4,15 @@ import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from hashlib import blake2b
 from pathlib import Path
 
-import portalocker
 import sqlite_utils
 
 from tillkeeper.domain.errors import StorageError
 from tillkeeper.stores.database import Database, Params, Release, Row
+from tillkeeper.stores.file_locks import try_lock
 
 BUSY_SECONDS = 60.0  # long enough to sit out the import of a million charges
-LOCK_BITS = 12  # keys share 4,096 lock files of each kind, so that the folder stays small
 
 
 class _Thread(threading.local):
@@ -65,24 +63,7 @@ class SqliteDatabase(Database):
                     connection.execute("PRAGMA synchronous = NORMAL")
 
     def try_hold(self, kind: str, key: str) -> Release | None:
-        slot = int.from_bytes(blake2b(key.encode(), digest_size=2).digest()) % 2**LOCK_BITS
-        try:
-            if not self._locks.is_dir():
-                self._locks.mkdir(exist_ok=True)
-            file = open(f"{self._locks}/{kind}-{slot}", "ab", buffering=0)  # noqa: SIM115
-        except OSError as error:
-            raise StorageError(f"{self._locks}: {error.strerror}: free some space, or check its permissions") from error
-        try:
-            portalocker.lock(file, portalocker.LOCK_EX | portalocker.LOCK_NB)
-        except portalocker.AlreadyLocked:
-            file.close()
-            return None
-
-        def release() -> None:
-            with file:
-                portalocker.unlock(file)
-
-        return release
+        return try_lock(self._locks, kind, key)
 
     def close(self) -> None:
         self._closed = True
