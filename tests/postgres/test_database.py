@@ -13,6 +13,7 @@ from tillkeeper import Desk
 from tillkeeper.domain.billing import Action
 from tillkeeper.domain.errors import InvalidInput, StorageError
 from tillkeeper.stores.embedded_billing import RECORDS_LOCK
+from tillkeeper.stores.schema import MIGRATIONS
 
 pytestmark = pytest.mark.usefixtures("on_postgres")
 
@@ -27,7 +28,7 @@ def test_several_processes_can_be_the_first_to_open_an_empty_database(tmp_path):
     url = fresh_url()
     desks = at_once(*(lambda n=n: Desk.create(tmp_path / str(n), database=url) for n in range(4)))
     for desk in desks:
-        assert desk.db.query("SELECT version FROM format") == [{"version": 1}]
+        assert desk.db.one("SELECT count(*) AS n FROM format") == {"n": len(list(MIGRATIONS.glob("[0-9]*")))}
         desk.close()
 
 
