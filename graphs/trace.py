@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import pairwise
+from itertools import zip_longest
 from typing import Any
 
 from langgraph.pregel import Pregel
@@ -22,9 +22,11 @@ def steps(graph: Pregel[Any, Any, Any, Any], ticket_id: str, last: int | None = 
     history = list(graph.get_state_history({"configurable": {"thread_id": ticket_id}}, limit=last))[::-1]
     found: list[Step] = []
     opening = False
-    for before, after in pairwise([*history, None]):
-        for task in before.tasks if before and before.created_at else ():
-            if task.name == "__start__" or not before or not before.created_at:
+    for before, after in zip_longest(history, history[1:]):
+        if not before.created_at:
+            continue
+        for task in before.tasks:
+            if task.name == "__start__":
                 opening = True
                 continue
             took = None
