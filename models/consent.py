@@ -16,7 +16,9 @@ _PERIOD_END = re.compile(
     r"\b(?:end|close) of (?:the|this|my|our|your) (?:\w+ ){0,2}(?:period|month|year|term|cycle)"
     r"|\bperiods? end|\bend of term|\b(?:period|month|year|term) (?:ends|runs out|is (?:over|up))"
 )
-_INTERVAL = re.compile(r"\b(?:monthly|yearly|annual\w*|(?:per|by the|each|every) (?:month|year))\b")
+_INTERVAL = re.compile(
+    r"\b(?:monthly|yearly|annual\w*|(?:per|by the|each|every) (?:month|year)|once a year|month (?:to|by) month)\b"
+)
 _SURE, _SURE_BESIDE_ASSENT, _SURE_OF_NO = 0.95, 0.9, 0.5
 _DOUBT, _DOUBT_BESIDE_AN_ORDER = 0.25, 0.4
 _LONGEST_YES = 15  # sentences

@@ -1,5 +1,7 @@
 import pytest
 
+from tillkeeper.domain.examples import Example
+
 PLANS = ["Solo", "Office"]
 CANCEL = (["cancel_subscription"], None, PLANS, "I can end your subscription on 9 April 2026. Shall I go ahead?")
 REFUND = (["issue_refund", "cancel_subscription"], None, PLANS, "I can refund $24.50 and end it today. Shall I?")
@@ -92,3 +94,12 @@ def test_the_periods_end_does_not_accept_a_change_at_once(classifier):
 
 def test_another_interval_is_another_plan(classifier):
     assert classifier.consent("yes, switch me to Solo yearly", *CHANGE) == "hedge"
+
+
+@pytest.mark.parametrize(("words", "asked"), [("once a year", "year"), ("month-to-month", "month")])
+def test_the_words_alone_rule_out_another_interval_even_in_a_taught_yes(classifier, words, asked):
+    text = f"yes, {words}"
+    taught = classifier.having_learned([Example(text, ("yes",))])
+    for interval in ("month", "year"):
+        answer = taught.consent(text, *CHANGE[:3], f"I can move you to Solo at $9.00 a {interval}.")
+        assert answer == ("yes" if interval == asked else "hedge")
