@@ -21,7 +21,11 @@ DETAILS = re.compile(
     rf"|(?:[\s|/-]{{0,3}}|[\s,;]{{1,3}}(?:{_CODE}|code)[: ]{{0,3}})\d{{3,4}}{_OVER}){{0,2}}",
     re.I,
 )
-NAMED_CODE = re.compile(rf"(\b{_CODE}(?: code| number)?(?: is)?[:#= ]{{0,3}})\d{{3,4}}\b", re.I)
+_IS = r"(?: is| was| are)?[-–:#=. (]{0,4}"
+_CALLS_A_CODE = rf"(?:{_CODE}(?: code| number)?|(?:code|digits|numbers?)(?= on the back))(?: on the back)?"
+_CALLS_AN_EXPIRY = r"(?:exp|expir[a-z]{1,5}|(?:valid|good) (?:thru|through|until|till|to))(?: date)?(?: on| in)?"
+NAMED_CODE = re.compile(rf"(\b{_CALLS_A_CODE}{_IS})\d{{3,4}}\b", re.I)
+NAMED_EXPIRY = re.compile(rf"(\b{_CALLS_AN_EXPIRY}{_IS}){_EXPIRY}{_OVER}", re.I)
 CARD_WORD = re.compile(r"card|visa|amex|maestro|discover|diners|debit|credit|\b(?:mc|cc|pan|jcb)(?![a-z])", re.I)
 REFERENCE = re.compile(
     r"(?:[a-z]_|\b(?i:inv|invoice|ord|order|ref|txn?|sub|pp|ch|pay|rcpt)-?|[A-Za-z]\d[\w-]*|\d[A-Za-z][\w-]*)\Z"
@@ -43,7 +47,9 @@ def mask_cards(text: str) -> str:
             pieces += [text[done : card.start], f"[card ending {card.digits[-4:]}]"]
         details = DETAILS.match(text, card.end)
         done = max(done, details.end() if details else card.end)
-    return NAMED_CODE.sub(r"\1[hidden]", "".join([*pieces, text[done:]])) if pieces else text
+    if not pieces:
+        return text
+    return NAMED_CODE.sub(r"\1[hidden]", NAMED_EXPIRY.sub(r"\1[hidden]", "".join([*pieces, text[done:]])))
 
 
 def _cards(text: str, run: re.Match[str]) -> list[Card]:
