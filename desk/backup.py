@@ -41,7 +41,8 @@ def back_up(folder: Path, destination: Path, *, on_server: bool) -> Path:
 
 def _copy(folder: Path, draft: Path) -> None:
     draft.mkdir(mode=0o700)
-    for name in (*ENTRIES, *(file.name for file in folder.glob("*.py"))):  # the settings may name a file of tools
+    tools = [file.name for file in folder.glob("*.py")]  # the settings may name one
+    for name in (*ENTRIES, ".gitignore", *tools):
         if (folder / name).is_dir():
             shutil.copytree(folder / name, draft / name, symlinks=True)
         elif name != DATABASE and (folder / name).exists():

@@ -159,10 +159,18 @@ class Desk:
         return self.billing.find_customers(email)
 
     def import_records(self, tables: Mapping[str, Iterable[Mapping[str, str]]]) -> "ImportReport":
-        from tillkeeper.importing import import_options
         from tillkeeper.stores.records.importing import import_tables
 
-        return import_tables(self.records_database(), tables, **import_options(self.parts))
+        return import_tables(self.records_database(), tables, **self._importing())
+
+    def import_files(self, paths: Iterable[Path | str], **options: Any) -> "ImportReport":
+        """As `tillkeeper import` does, with its options as keywords."""
+        from tillkeeper.stores.records.importing import import_files
+
+        return import_files(self.records_database(), paths, **self._importing(), **options)
+
+    def _importing(self) -> dict[str, Any]:
+        return {"sandbox": not self.parts.gate.till.manual, "facts": self.policy.rulebook.declared}
 
     def records_database(self) -> Database:
         """The database, if the records live in it: importing beside another billing system would change nothing."""

@@ -19,12 +19,10 @@ from tillkeeper.apps.options import desk_option, open_desk
 @click.option("--newer", is_flag=True, help="The files are later than every change so far: take them as they are.")
 def import_records(files: tuple[Path, ...], **options: Any) -> None:
     """Import records from CSV, Excel or JSON Lines files, or a folder of them: all or nothing."""
-    from tillkeeper.importing import import_options
-    from tillkeeper.stores.records.importing import import_files
     from tillkeeper.stores.records.lacking import lacking
 
     desk = open_desk()
-    report = import_files(desk.records_database(), files, progress=True, **import_options(desk.parts), **options)
+    report = desk.import_files(files, progress=True, **options)
     for table, counts in report.tables.items():
         click.echo(f"{table}: {counts.added:,} added, {counts.updated:,} updated, {counts.unchanged:,} unchanged")
     for note in report.notes:

@@ -26,4 +26,6 @@ def test_a_declared_fact_is_read_alike_from_python_and_from_a_file(desk, tmp_pat
         CliRunner().invoke(main, ["import", str(tmp_path / "customers.csv"), "--desk", str(desk.path)]).exit_code == 0
     )
     desk.import_records({"customers": [{"id": "C2", "last_used": "31 March 2026"}]})
-    assert [row["last_used"][:10] for row in desk.export_records()["customers"]] == ["2026-03-31"] * 2
+    (tmp_path / "customers.csv").write_text("id,last_used\nC3,31 March 2026\n")
+    desk.import_files([tmp_path / "customers.csv"])
+    assert [row["last_used"][:10] for row in desk.export_records()["customers"]] == ["2026-03-31"] * 3

@@ -21,7 +21,7 @@ def test_a_backup_opens_as_a_workspace_with_its_paused_ticket(desk, clock, tmp_p
     if exists:
         (tmp_path / "copy").mkdir()
     copy = desk.backup(tmp_path / "copy")
-    assert {p.name for p in copy.iterdir()} >= {"tillkeeper.toml", "tillkeeper.db", "policies", "examples"}
+    assert {p.name for p in copy.iterdir()} >= {"tillkeeper.toml", "tillkeeper.db", "policies", ".gitignore"}
     assert not list(tmp_path.glob("**/.backup-*")) and stat.S_IMODE((copy / "tillkeeper.db").stat().st_mode) == 0o600
     with Desk.open(copy, clock=clock) as restored:
         assert "refunded $199.00" in said(restored.graph.invoke(verdict("approve"), ticket()))
