@@ -12,6 +12,9 @@ _COURTESY = re.compile(r"(?:\w+\W+){0,3}how(?: are you| is it going|'s it going)
 _POINTS_BACK = re.compile(
     r"\b(?:that|this|it|those|them|yours|then|possible|let (?:me|us) know|help|advise)\b", re.IGNORECASE
 )
+_FURTHER = re.compile(r"(?<=\?) (?:(?:and|also|plus|secondly|separately|by the way|btw)\b,? )+", re.IGNORECASE)
+_LEANS = re.compile(r"\b(?:that|this|it|its|those|they|them|so|not|then|one|ones|about)\b", re.IGNORECASE)
+_FEWEST, _MOST_QUESTIONS = 4, 3  # words of a question that stands alone, and questions answered in one reply
 _SHORT = 7  # words
 
 
@@ -24,3 +27,10 @@ def question_in(sentences: Sequence[str], asking: Container[str]) -> str:
     leaning = [each in asking and len(each.split()) <= _SHORT and _POINTS_BACK.search(each) for each in sentences]
     followed = zip(sentences, [*leaning, None][1:], strict=True)
     return " ".join(sentence for sentence, needed in followed if needed or sentence in asking)
+
+
+def separate_questions(text: str) -> list[str]:
+    """ "Do you take cards? And how long is data kept?" is two. "And how long does that take?" needs the one before."""
+    parts = _FURTHER.split(text)
+    alone = all(asks(part) and len(part.split()) >= _FEWEST and not _LEANS.search(part) for part in parts[1:])
+    return parts if alone and len(parts) <= _MOST_QUESTIONS else [text]

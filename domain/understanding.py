@@ -34,6 +34,7 @@ Intent = Literal[
 ]
 
 Consent = Literal["yes", "no", "hedge"]
+LATEST = "the latest"
 
 
 class Mentions(TypedDict):
@@ -43,6 +44,7 @@ class Mentions(TypedDict):
     amounts: list[str]  # decimals in major units
     dates: list[str]  # "2026-03-05", or "2026-03" for a whole month
     plans: list[str]  # names as the catalogue spells them: the wanted one first, those left or refused last
+    spared: NotRequired[list[str]]  # those of the ids, amounts and dates that it rules out, or `LATEST`
     interval: NotRequired[str]  # "month" or "year", when one is asked for
     direction: NotRequired[str]  # "up" or "down", when a dearer or a cheaper plan is asked for
 

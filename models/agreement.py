@@ -38,7 +38,8 @@ _NOUN = rf"(?:(?:both )?{_DEED}(?: and (?:to )?{_DEED})?)"
 
 # These say yes, but may be said of something else: "yes, I got your e-mail".
 _ASSENT = re.compile(
-    r"y|ya|yah|ye|yea|yeah|yeh|yes|yess|yep|yup|yessir|aye|ok|okey dokey|okey doke|alright|alrighty|all right|righto"
+    r"y|ya|yah|ye|yea|yeah|yeh|yh|yas|yes|yess|yep|yup|yessir|aye|ok|okey dokey|okey doke|alright|alrighty|all right"
+    r"|righto|(?:too|damn|dead) right"
     r"|sure|sure thing|for sure|of course|absolutely|definitely|certainly|affirmative|you bet|very well|👍|✅|👌|✔"
     r"|(?:(?:(?:thats|that is|it is|its|this is|that would be|thatd be|youre|you are) )?(?:(?:very|absolutely"
     r"|definitely|certainly|totally|completely|quite|exactly|indeed|so) )?(?:true|correct|accurate|affirmative))"
@@ -49,7 +50,8 @@ _ASSENT = re.compile(
     rf"|(?:(?:that|this|it|that all|all|everything) )?(?:sounds?|looks?|seems?) (?:{_GOOD}|like a plan)"
     r"(?: to (?:me|us))?"
     r"|(?:(?:that|this|it) )?(?:works|will work|suits (?:me|us))(?: (?:fine|well|perfectly|great))?(?: for (?:me|us))?"
-    rf"|(?:thatd|that would|that will|thatll) be {_GOOD}|(?:thats|that is|this is) (?:perfect|great|fine|acceptable)"
+    rf"|(?:thatd|that would|that will|thatll) be {_GOOD}"
+    r"|(?:thats|that is|this is) (?:perfect|great|fine|acceptable|grand)"
     rf"|(?:(?:thats|its|that is|it is|is) )?{_GOOD} (?:by|with|for) (?:me|us)"
 )
 # These tell the desk to act.
@@ -70,11 +72,15 @@ _ORDER = re.compile(
     r"|you have (?:my|our|the) (?:full )?(?:approval|consent|permission|blessing|go ahead|ok|green light"
     r"|authori[sz]ation|confirmation)|(?:green light|thumbs up)(?: from (?:me|us))?"
     rf"|yes(?: please)? to (?:both|all|everything|all of (?:it|that)|that|{_NOUN})"
+    r"|(?:(?:please )?(?:consider|take|treat) this(?: (?:e ?mail|message|reply))?(?: as)?|this is|here is|heres) "
+    r"(?:my|our) (?:(?:written|formal) )?(?:approval|confirmation|consent|acceptance|authori[sz]ation|go ahead)"
+    rf"|(?:{_THAT}|{_NOUN}|the (?:pro ?rata |prorated )?(?:charge|invoice|fee)) (?:is|are|has been) (?:hereby )?"
+    r"(?:approved|accepted|agreed|authori[sz]ed)|sign (?:me|us) up|(?:lets )?make it official|do the needful"
     r"|good to go|count (?:me|us) in|no objections?"
 )
 # The action asked for again in the customer's words. Which action it is, `consent` checks against the quote.
 _RESTATED = re.compile(
-    rf"{_MAY}(?:(?:cancel|end|terminate|close) (?!that$|this$){_ONE}"
+    rf"{_MAY}(?:(?:cancel|end|terminate|close|bin|axe|kill) (?!that$|this$){_ONE}|pull the plug|cancel away"
     r"|refund(?: (?:it|me|us|that|(?:the|my|that) (?:charge|payment|money|{amount})|{amount}|{id}))?"
     rf"|(?:process|issue|do|make|send|apply|put through) {_NOUN}|put {_NOUN} through|send the money back"
     rf"|(?:switch|move|change|upgrade|downgrade) {_ONE}(?: over| up| down)?(?: to (?:the )?{{plan}}(?: plan)?)?"
@@ -84,6 +90,8 @@ _RESTATED = re.compile(
 # These neither agree nor take anything away from a yes.
 _NEUTRAL = re.compile(
     r"please|and|so|then|well|oh|ah|now|indeed|sir|madam|maam|mate|dear|hi|hello|hey|period|asap|{name}"
+    r"|hon|love|pal|bud|buddy|man|bro|dude|boss|friend|guys|folks|lah|la|lol|haha|obviously|honestly|understood"
+    r"|both(?: of them| things)?|the two(?: things| of them)?|all of it|(?:i|we)(?:ve| have) read (?:it|that|the terms)"
     r"|(?:many )?(?:thanks|thank you|cheers|ta)(?: (?:so|very) much| a lot| again| kindly| a million)?"
     r"(?: for (?:your|the|all your|all the) (?:help|time|patience|assistance|(?:quick|fast) (?:help|reply|response)))?"
     r"|(?:much|i) appreciated?(?: it)?|appreciate it|right (?:now|away)|straight away"

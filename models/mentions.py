@@ -9,6 +9,7 @@ from itertools import chain
 from tillkeeper.domain.understanding import Mentions
 from tillkeeper.models import dates, plans, spans
 from tillkeeper.models.spans import Span
+from tillkeeper.models.sparing import spared
 
 _DIGIT = re.compile(r"\d")
 _CHARGE = re.compile(
@@ -76,12 +77,19 @@ def mentions_in(sentences: Sequence[Sentence], asking: Sequence[Sentence]) -> Me
         "dates": list(dict.fromkeys(value for sentence in relevant for value in _charge_dates(sentence, answer))),
         "plans": sorted(pulls, key=lambda name: -sum(pulls[name])),
     }
+    if ruled_out := [value for sentence in sentences for value in _spared(sentence)]:
+        found["spared"] = list(dict.fromkeys(ruled_out))
     for sentence in sentences:
         if interval := plans.interval(sentence.text, [span for span in sentence.spans if span.kind == "plan"]):
             found["interval"] = interval
     if direction := plans.direction(" ".join(sentence.text for sentence in asking or sentences)):
         found["direction"] = direction
     return found
+
+
+def _spared(sentence: Sentence) -> list[str]:
+    named = [span for span in sentence.spans if span.kind != "plan"]
+    return spared(sentence.text, [*named, *dates.relative_dates(sentence.text, sentence.today)])
 
 
 def _charge_dates(sentence: Sentence, answer: bool) -> list[str]:

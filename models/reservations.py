@@ -69,8 +69,9 @@ _CONTRAST = re.compile(r"\b(?:but|however|though|although)\b")
 _ACTIONS = {
     "issue_refund": r"refund\w*|reimburs\w+|repay\w*|(?:money|{amount}|payment|it|cash) back"
     r"|return (?:me )?(?:the|my) money",
-    "cancel_subscription": r"cancel\w*|terminat\w+|unsubscrib\w+|(?:end|close|stop|shut|kill) (?:it|(?:my|our|the) "
-    r"(?:subscription|account|plan|membership|renewal|service))",
+    "cancel_subscription": r"cancel\w*|terminat\w+|unsubscrib\w+|pull the plug"
+    r"|(?:end|close|stop|shut|kill|bin|axe) (?:it|(?:my|our|the) (?:subscription|account|plan|membership|renewal"
+    r"|service))",
     "change_plan": r"upgrad\w+|downgrad\w+|(?:the|plan) (?:switch|move)|plan change|change (?:my|our|the) plan"
     r"|(?:switch|move|bump|drop) (?:me|us|it|over)|(?:switch|move|change) to|new plan",
     "credit_account": r"credit(?! card)",

@@ -9,7 +9,7 @@ from tillkeeper.models.lessons import Lessons
 from tillkeeper.models.scorer import Passage
 
 _JOINT = re.compile(
-    r"[,;:]? (?:and also|and then|and|also|plus|then|as well as|after that|secondly|besides|&|\+),? |[,;:] | [-–—] "
+    r"[,;:]? (?:and also|and then|and|also|plus|then|as well as|after that|secondly|besides|n|&|\+),? |[,;:] | [-–—] "
 )
 _ANNOUNCED = re.compile(
     r"\b(?:also|as well|plus|and then|separately|(?:separate|another) note|secondly|two things|another thing"
@@ -18,7 +18,7 @@ _ANNOUNCED = re.compile(
 )
 ASKING = re.compile(
     r"\b(?:please|kindly|(?:can|could|would|do) (?:you|we|i)|is (?:it )?possible|(?<!n't )(?:need|want|like|wish)"
-    r"|request|send|tell|what|which|where|when|why|how)\b"
+    r"|request|send|forward|copy of|tell|what|which|where|when|why|how)\b"
 )
 _ORDERING = re.compile(
     r"\b(?:cancel|cancell?ation|terminat\w+|notice|clos(?:e|ing)|end|stop|shut|quit\w*|leav(?:e|ing)|done|out|renew\w*"

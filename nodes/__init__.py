@@ -1,9 +1,9 @@
 """The nodes of the support graph, one module each, in the order that a ticket meets them:
 
-    classify             read an answer (`quotes`, `answers`) or new requests (`asks`, `evidence`, `wishes`)
+    classify             read an answer (`quotes`, `answers`) or new requests (`asks`, `evidence`)
     retrieve_policy      answer questions from the handbook
     investigate          a chat model's bounded tool loop (`investigation/in_a_ticket`)
-    fetch_records        answer look-ups (`statements`, `recall`), and find the records meant (`pins`)
+    fetch_records        answer look-ups (`statements`, `recall`), and find the records meant (`charges`, `pins`)
     decide_eligibility   weigh the rules
     gated_action         take proposals through the gate, report them (`outcomes`), and hand off (`hand_offs`)
     record_memory        keep what the turn was about

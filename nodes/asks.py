@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import cast
 
-from tillkeeper.domain.requests import KINDS, LOOKUPS
+from tillkeeper.domain.asking import separate_questions
+from tillkeeper.domain.requests import ABOUT_A_CHARGE, KINDS, LOOKUPS
 from tillkeeper.domain.understanding import Classification, Mentions
-from tillkeeper.nodes import wishes
+from tillkeeper.models.wishes import Wishes
 from tillkeeper.nodes.draft import Draft
-from tillkeeper.nodes.evidence import own_ids, settled, with_question
+from tillkeeper.nodes.evidence import own_ids, settled, with_mistakes, with_question
 from tillkeeper.nodes.pins import pointer
 from tillkeeper.nodes.recall import means_that_refund
 from tillkeeper.nodes.state import Ask, blank_ask
@@ -32,15 +33,19 @@ def new_asks(
         intents = ["refund_status"]
     if reading["source"] != "local" or "inferred" in ask:
         ask["inferred"] = reading["source"] != "local"
-    records = draft.parts.records.of(draft.turn)
+    records, wishes = draft.parts.records.of(draft.turn), Wishes(text)
     if records and not ask["ids"] and set(intents) <= {*LOOKUPS, "unclear"}:
         ask["ids"] = own_ids(text, records)
     kinds = list(dict.fromkeys(settled(draft, intent, reading, records, ask) for intent in intents))
     kinds = with_question(draft, text, reading, kinds)
+    if records:
+        kinds = with_mistakes(records.account, wishes, reading, kinds)
     if "alarm" in kinds:
         kinds = ["alarm"]
     if records and records.account.live_subscriptions:
-        kinds = _as_wished(kinds, ask, text)
+        kinds = _as_wished(kinds, ask, wishes)
+    if set(kinds) & set(ABOUT_A_CHARGE) and wishes.prefers_credit():
+        kinds = ["credit_request" if kind in ABOUT_A_CHARGE else kind for kind in kinds]
     if "refund_request" in kinds and {"duplicate_charge", "charged_after_cancel"} & set(kinds):
         kinds.remove("refund_request")  # the money asked for is that of the mistake
     if draft.parts.chat and "human" not in kinds:
@@ -56,9 +61,9 @@ def new_asks(
             draft.outgoing["withdraw"] = True
         elif kind in ("thanks", "no_request") and len(kinds) == 1:
             draft.say("welcome" if kind == "thanks" else "nothing_needed")
-    asks = [_as_worded({**ask, "kind": kind, "tries": 0}, text) for kind in ORDER if kind in kinds]
+    asks = [_as_worded({**ask, "kind": kind, "tries": 0}, wishes) for kind in ORDER if kind in kinds]
     if asks and asks[0]["kind"] == "question":
-        asks[0]["text"] = reading.get("question") or text
+        asks[:1] = [{**asks[0], "text": each} for each in separate_questions(reading.get("question") or text)]
     return asks or ([{**ask, "kind": "unclear"}] if kinds == ["unclear"] else [])
 
 
@@ -67,28 +72,33 @@ def with_mentions(ask: Ask, mentions: Mentions, *, replace: bool) -> Ask:
     return cast(Ask, ask | {name: value for name, value in named.items() if value or replace})
 
 
-def _as_wished(kinds: list[str], ask: Ask, text: str) -> list[str]:
+def _as_wished(kinds: list[str], ask: Ask, wishes: Wishes) -> list[str]:
     """A refund and the end of a subscription are often asked for in one breath, and read as only one of them."""
-    if "refund_request" in kinds and wishes.asks_to_cancel(text):
+    if "refund_request" in kinds and wishes.asks_to_cancel():
         return [*kinds, "cancel_subscription"]  # it waits its turn, and is dropped if the refund's quote covers it
-    if kinds == ["cancel_subscription"] and wishes.asks_for_a_refund(text):
-        return ["refund_request", *kinds]
-    if kinds == ["change_plan"] and "direction" not in ask and wishes.asks_for_a_refund(text):
-        return ["refund_request"] if wishes.plans_at_issue(text, ask["plans"]) == ask["plans"] != [] else kinds
-    if "duplicate_charge" in kinds and "cancel_subscription" in kinds and wishes.cancels_only_a_payment(text):
+    ending = kinds == ["cancel_subscription"] or (kinds == ["unclear"] and wishes.asks_to_cancel())
+    if ending and wishes.asks_for_a_refund():
+        return ["refund_request", "cancel_subscription"]
+    if kinds == ["change_plan"] and "direction" not in ask and wishes.asks_for_a_refund():
+        return ["refund_request"] if wishes.plans_at_issue(ask["plans"]) == ask["plans"] != [] else kinds
+    if "duplicate_charge" in kinds and "cancel_subscription" in kinds and wishes.cancels_only_a_payment():
         return [kind for kind in kinds if kind != "cancel_subscription"]
     return kinds
 
 
-def _as_worded(ask: Ask, text: str) -> Ask:
+def _as_worded(ask: Ask, wishes: Wishes) -> Ask:
     """Note what the words say of the plans and ids that they name."""
     kind = ask["kind"]
-    if kind == "change_plan" and (plan := wishes.plan_asked_for(text, ask["plans"])):
+    if kind == "change_plan" and (plan := wishes.plan_asked_for(ask["plans"])):
         ask["plan_asked_for"] = plan
     if kind in ("refund_request", "credit_request", *LOOKUPS) and kind != "subscription_status":
-        ask["plans"] = wishes.plans_at_issue(text, ask["plans"])
-    if kind == "refund_request" and (order := wishes.order_named(text, ask["ids"])):
+        ask["plans"] = wishes.plans_at_issue(ask["plans"])
+    if kind == "refund_request" and (order := wishes.order_named(ask["ids"])):
         ask["order"] = order
+    if kind in ABOUT_A_CHARGE and wishes.forbids_a_refund():
+        ask["inferred"] = True
+    if kind == "refund_request" and wishes.points_back_in_time():
+        ask["earlier"] = True
     return ask
 
 

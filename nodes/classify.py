@@ -3,8 +3,9 @@
 from datetime import datetime
 from typing import cast
 
-from tillkeeper.domain.requests import KINDS
+from tillkeeper.domain.requests import KINDS, LOOKUPS
 from tillkeeper.domain.time import day
+from tillkeeper.domain.understanding import Intent
 from tillkeeper.nodes.answers import Answer, read_choice
 from tillkeeper.nodes.asks import new_asks
 from tillkeeper.nodes.chat.reading import read_again
@@ -31,11 +32,15 @@ def _read(state: TicketState, parts: Parts, message: Message) -> Update:
 
     response = hear_consent(draft, message, state["question"] or {}, plans)
     agreed_to = response.quote.decision.request.kind if response and response.consent == "yes" else None
+    if response and response.rider:
+        text, agreed_to = response.rider, None
     reading = parts.classifier.read(text, plans, today, agreed_to if agreed_to in KINDS else None)
     answer = (
         Answer(also_asked(response, reading, text), state["agenda"]) if response else read_choice(state, text, reading)
     )
     asks = [*answer.asks, *new_asks(draft, text, reading, answer.intents, answer.carried)]
+    if answer.asks and answer.asks[0]["kind"] in (*KINDS, *LOOKUPS):  # "the second one" has no intent of its own
+        reading["intents"] = [cast(Intent, answer.asks[0]["kind"])]
     if parts.chat and [ask["kind"] for ask in asks] == ["unclear"]:
         reading, asks = read_again(draft, text, reading, plans, asks[0])
     return {"classification": reading, "asks": asks, "agenda": answer.agenda, "outgoing": draft.outgoing}

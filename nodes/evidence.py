@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 
 from tillkeeper.domain.records import Account, Charge
-from tillkeeper.domain.requests import ABOUT_A_CHARGE, KINDS, LOOKUPS
+from tillkeeper.domain.requests import ABOUT_A_CHARGE, ABOUT_A_SUBSCRIPTION, KINDS, LOOKUPS
 from tillkeeper.domain.understanding import Classification
+from tillkeeper.models.wishes import Wishes
 from tillkeeper.nodes.draft import Draft
 from tillkeeper.nodes.pins import pinned
 from tillkeeper.nodes.recall import last_problem, refer_again, refund_requests
@@ -32,11 +33,25 @@ def with_question(draft: Draft, text: str, reading: Classification, kinds: list[
     def answered() -> bool:
         return bool(draft.parts.search.answer(reading.get("question") or text, scope_of(draft)))
 
-    if kinds == ["question"] and sum(guesses.get(kind, 0.0) for kind in KINDS) >= 2 * POSSIBLE:
+    asking, acting = guesses.get("question", 0.0), sum(guesses.get(kind, 0.0) for kind in KINDS)
+    if kinds == ["question"] and acting >= 2 * POSSIBLE:
         return kinds if answered() else ["unclear"]
+    if kinds == ["unclear"] and acting > 2 * asking and "?" not in text:
+        return kinds  # the policy's text would close the ticket on what is most likely a request
     doubtful = len(kinds) == 1 and kinds[0] in MAY_BE_QUESTIONS and not reading["ids"]
-    if doubtful and guesses.get("question", 0.0) >= POSSIBLE and answered():
+    if doubtful and asking >= POSSIBLE and answered():
         return ["question", *(kind for kind in kinds if kind in LOOKUPS)]  # a look-up keeps its own answer too
+    return kinds
+
+
+def with_mistakes(account: Account, wishes: Wishes, reading: Classification, kinds: list[str]) -> list[str]:
+    """A double charge named in passing counts if the records show one. A claim to have left needs words or records."""
+    only_changes = bool(kinds) and set(kinds) <= set(ABOUT_A_SUBSCRIPTION)
+    if only_changes and matching.unrefunded(account, matching.duplicates(account)) and wishes.speaks_of_paying_twice():
+        return ["duplicate_charge", *kinds]
+    torn = kinds == ["charged_after_cancel"] and reading["guesses"].get("refund_request", 0.0) >= POSSIBLE
+    if torn and account.live_subscriptions == list(account.subscriptions) and not wishes.may_claim_to_have_left():
+        return ["refund_request"]
     return kinds
 
 

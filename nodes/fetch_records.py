@@ -1,13 +1,13 @@
 """Answer look-ups from the records, and find the charge, subscription and plan that a request is about."""
 
 from tillkeeper.domain.money import display
-from tillkeeper.domain.records import Account, Invoice, Order, Plan, Record, Subscription
-from tillkeeper.domain.requests import ABOUT_A_CHARGE, ABOUT_A_SUBSCRIPTION, KINDS
-from tillkeeper.domain.time import spoken
+from tillkeeper.domain.records import Account, Record, Subscription
+from tillkeeper.domain.requests import ABOUT_A_SUBSCRIPTION, KINDS
+from tillkeeper.nodes.charges import find_charges
 from tillkeeper.nodes.chat.picking import charge_meant
 from tillkeeper.nodes.draft import Draft
 from tillkeeper.nodes.parts import Parts
-from tillkeeper.nodes.pins import ask_which, pin, pinned
+from tillkeeper.nodes.pins import pin, pinned
 from tillkeeper.nodes.state import Ask, TicketState, Update
 from tillkeeper.nodes.statements import look_up
 from tillkeeper.tools import matching
@@ -57,21 +57,7 @@ def _handle(ask: Ask, draft: Draft, records: Records) -> list[Ask]:
         return look_up(ask, draft, records, found)
     if ask["kind"] in ABOUT_A_SUBSCRIPTION:
         return _find_subscription(ask, draft, records, found)
-    if not ask["ids"] and (asked := ask_which(draft, ask, found)) is not None:
-        return asked
-    if unpaid := matching.unpaid(ask["kind"], records, ask, found):
-        text = draft.templates.render("ask_payment", record=_called(draft, records.account, unpaid))
-        return draft.ask_about(ask, "charge", text)
-    charges = matching.charges_meant(ask["kind"], records, ask, found)
-    if not charges and ask["kind"] in ABOUT_A_CHARGE:
-        draft.say("nothing_to_refund")
-        draft.hand_off("records", "The customer writes about a charge, and the records show none.")
-        return []
-    if ask["kind"] == "refund_request" and not found and matching.contradicts(guess := charges[-1], ask):
-        draft.say("no_such_payment", amount=display(guess.amount, guess.currency), date=spoken(guess.created_at))
-        ask = {**ask, "inferred": True}
-    pin(draft, records.account, charges if ask["kind"] in ABOUT_A_CHARGE else ())
-    return [{**ask, "charge_ids": [charge.id for charge in charges]}]
+    return find_charges(ask, draft, records, found)
 
 
 def _find_subscription(ask: Ask, draft: Draft, records: Records, found: list[Record]) -> list[Ask]:
@@ -85,7 +71,7 @@ def _find_subscription(ask: Ask, draft: Draft, records: Records, found: list[Rec
         draft.hand_off("records", f"The customer asks for a change, and has {len(options)} subscriptions.")
         return []
     if len(options) > 1:
-        listed = [{"id": option.id, "name": _plan_name(account, option)} for option in options]
+        listed = [{"id": option.id, "name": matching.plan_name(account, option)} for option in options]
         names = [draft.templates.render("subscription_option", plan=o["name"], id=o["id"]) for o in listed]
         text = draft.templates.render("ask_subscription", options=draft.templates.join(names, "or"))
         return draft.ask_about(ask, "subscription", text, tries=2, options=listed)
@@ -97,7 +83,7 @@ def _find_subscription(ask: Ask, draft: Draft, records: Records, found: list[Rec
 
 def _find_plan(ask: Ask, draft: Draft, account: Account, subscription: Subscription) -> list[Ask]:
     plans = matching.plans_meant(account, subscription, ask, ask.get("plan_asked_for"))
-    current = _plan_name(account, subscription)
+    current = matching.plan_name(account, subscription)
     if plans is None:
         draft.say("no_higher_plan" if ask["direction"] == "up" else "no_lower_plan", plan=current)
         return []
@@ -115,19 +101,3 @@ def _find_plan(ask: Ask, draft: Draft, account: Account, subscription: Subscript
     ]
     text = render("ask_plan", plan=current, options=draft.templates.join(names, "or"))
     return draft.ask_about(ask, "plan", text, tries=2, options=[{"id": plan.id, "name": plan.name} for plan in plans])
-
-
-def _called(draft: Draft, account: Account, record: Record) -> str:
-    match record:
-        case Subscription():
-            return draft.templates.render("for_subscription", plan=_plan_name(account, record))
-        case Invoice():
-            return draft.templates.render("for_invoice", invoice=record.number or record.id)
-        case Order():
-            return draft.templates.render("for_order", order=record.id)
-    return record.id
-
-
-def _plan_name(account: Account, subscription: Subscription) -> str:
-    plan = account.get(Plan, subscription.plan_id)
-    return plan.name if plan else subscription.plan_id or subscription.id

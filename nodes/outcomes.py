@@ -7,7 +7,7 @@ from tillkeeper.domain.billing import Action
 from tillkeeper.domain.decisions import Finding
 from tillkeeper.domain.money import display
 from tillkeeper.domain.proposals import Proposal
-from tillkeeper.domain.records import Account, Charge, Invoice
+from tillkeeper.domain.records import Account, Charge, Invoice, Subscription
 from tillkeeper.domain.requests import ABOUT_A_CHARGE
 from tillkeeper.domain.time import days_between, spoken
 from tillkeeper.nodes.draft import Draft
@@ -31,7 +31,9 @@ def tell(draft: Draft, proposal: Proposal, *, news: bool) -> None:
     if done and status != "bounced":
         staff = draft.parts.gate.till.manual and done[0].name in TOPICS
         reviewed = proposal.approved_by and not proposal.decision.request.staff and not left
-        tell_done(draft, proposal, "done_by_staff" if staff else "done_after_review" if reviewed else "done")
+        less = sum(a.amount or 0 for a in done) < sum(a.amount or 0 for a in proposal.decision.actions)
+        approved = "done_for_less" if less and not proposal.decision.confirm else "done_after_review"
+        tell_done(draft, proposal, "done_by_staff" if staff else approved if reviewed else "done")
     match status:
         case "pending":
             draft.say("pending" if news else "still_pending", actions=offer(draft, left))
@@ -56,7 +58,7 @@ def tell(draft: Draft, proposal: Proposal, *, news: bool) -> None:
             if finding.reason == "already_refunded":
                 draft.note("refund", finding.facts)
     if status == "rejected" and len(left) > 1 and left[-1].name == "cancel_subscription":
-        draft.say("still_subscribed")
+        _offer_to_cancel(draft, left[-1].subscription_id)
     if status in ("declined", "explained", "referred"):
         draft.write(finding.say, finding.citations if finding.say else ())
     elif status in ("pending", "manual", "unknown"):
@@ -108,6 +110,13 @@ def _phrase(draft: Draft, tense: str, action: Action, *, extra: bool = False) ->
     when = "later" if action.at_period_end else "now_invoiced" if action.amount else "now"
     names = {"issue_refund": "refund_extra" if extra else "refund", "credit_account": "credit"}
     return render(f"{tense}_{names.get(action.name) or action.name.split('_')[0] + '_' + when}", **values)
+
+
+def _offer_to_cancel(draft: Draft, subscription_id: str | None) -> None:
+    records = draft.parts.records.of(draft.turn)
+    subscription = records.account.get(Subscription, subscription_id) if records else None
+    if subscription and subscription.live and not subscription.cancel_at_period_end:
+        draft.say("still_subscribed")
 
 
 def _own_up(draft: Draft, finding: Finding) -> None:

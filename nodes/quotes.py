@@ -7,7 +7,8 @@ from typing import Any
 from tillkeeper.domain.proposals import Proposal
 from tillkeeper.domain.requests import LOOKUPS
 from tillkeeper.domain.understanding import Classification, Consent
-from tillkeeper.nodes import wishes
+from tillkeeper.models.riders import rider_in
+from tillkeeper.models.wishes import Wishes
 from tillkeeper.nodes.answers import NEW_BUSINESS
 from tillkeeper.nodes.draft import Draft
 from tillkeeper.stores.tickets import Message
@@ -15,13 +16,16 @@ from tillkeeper.stores.tickets import Message
 # Most of what follows a quote is about the quote, so a new request must be a plain one.
 SURE_BESIDE_A_QUOTE, SURE_AFTER_A_NO = 0.8, 0.9
 OPENS_WITH_NO = re.compile(r"\W*no(?:,| just| refund| thanks)", re.IGNORECASE)
-ASKS_FOR_NEWS = re.compile(r"\?|\b(?:what|when|where|which|why|how|tell|show|check|need|copy)\b", re.IGNORECASE)
+ASKS_FOR_NEWS = re.compile(r"\?|\b(?:what|when|where|which|why|how|tell|show|check|need|copy|send|forward)\b", re.I)
+BESIDE_ANY_YES = {"invoice_lookup", "order_status"}  # no answer to these could change the customer's mind
+BESIDE_A_FIRM_YES = {*BESIDE_ANY_YES, "question", "refund_status"}
 
 
 @dataclass(frozen=True)
 class Response:
     quote: Proposal
     consent: Consent
+    rider: str = ""  # what else a yes asks for
 
 
 def hear_consent(draft: Draft, message: Message, question: dict[str, Any], plans: list[str]) -> Response | None:
@@ -34,21 +38,32 @@ def hear_consent(draft: Draft, message: Message, question: dict[str, Any], plans
         return None
     names, offer = [action.name for action in quote.actions], question.get("text", "")
     at_once = not any(action.at_period_end for action in quote.actions)
-    consent = draft.parts.classifier.consent(message.text, names, _quoted_plan(quote), plans, offer, at_once=at_once)
+    classifier, also = draft.parts.classifier, ""
+
+    def hear(text: str) -> Consent:
+        return classifier.consent(text, names, _quoted_plan(quote), plans, offer, at_once=at_once)
+
+    consent = hear(message.text)
+    if consent != "no" and (rider := rider_in(message.text, names)) and hear(rider.yes) == "yes":
+        asked = classifier.read(rider.text, plans)
+        harmless = BESIDE_A_FIRM_YES if rider.firm else BESIDE_ANY_YES
+        if asked["confidence"] >= SURE_BESIDE_A_QUOTE and set(asked["intents"]) <= harmless:
+            consent, also = "yes", rider.text
     if consent == "hedge" and OPENS_WITH_NO.match(message.text) and _only_cancels(quote, message.text):
         consent = "no"
     # A yes that was said before the amount was lowered is not noted, so the new quote is put again.
     outdated = consent == "yes" and quote.status == "lowered" and quote_id != quote.quote_id
     if consent != "hedge" and not outdated:
         draft.outgoing["consent"] = {"quote_id": quote.id, "agreed": consent == "yes"}
-    return Response(quote, consent)
+    return Response(quote, consent, also)
 
 
 def also_asked(response: Response, reading: Classification, text: str) -> list[str]:
     """The intents that are not about the quote."""
     quote, consent = response.quote, response.consent
-    if consent == "yes":
-        return []
+    if consent == "yes":  # the reply that reports a refund says when it will arrive
+        refunding = any(action.name == "issue_refund" for action in quote.actions)
+        return [each for each in reading["intents"] if response.rider and not (refunding and each == "refund_status")]
     if consent == "no" and _only_cancels(quote, text) and not reading["requires_escalation"]:
         return ["cancel_subscription"]
     if reading["confidence"] < (SURE_AFTER_A_NO if consent == "no" else SURE_BESIDE_A_QUOTE):
@@ -64,7 +79,7 @@ def also_asked(response: Response, reading: Classification, text: str) -> list[s
 
 def _only_cancels(quote: Proposal, text: str) -> bool:
     """Turning a refund down does not withdraw a wish to cancel."""
-    return quote.decision.request.kind == "refund_request" and wishes.asks_to_cancel(text)
+    return quote.decision.request.kind == "refund_request" and Wishes(text).asks_to_cancel()
 
 
 def _differs(quote: Proposal, reading: Classification) -> bool:

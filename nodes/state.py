@@ -40,6 +40,7 @@ class Ask(Mentions):
     subscription_id: NotRequired[str]
     plan_id: NotRequired[str]
     plan_asked_for: NotRequired[str]  # the one of `plans` that its words plainly ask to move to
+    earlier: NotRequired[bool]  # its words may mean a charge before the latest
     order: NotRequired[str]  # the one of `ids` that its words call an order
     args: NotRequired[dict[str, Any]]  # of a user's own write tool, whose name is the `kind`
     inferred: NotRequired[bool]  # a chat model read it, or its charge is a guess

@@ -30,6 +30,7 @@ def look_up(ask: Ask, draft: Draft, records: Records, found: Sequence[Record]) -
             draft.say("no_refund" if kind == "refund_status" else "no_earlier_ticket")
             question = draft.templates.render("ask_refund" if kind == "refund_status" else "ask_intent")
             return draft.ask_about(ask, "intent", question)
+        _note_amount(ask, draft, () if found else refunds)
         found = refunds or found
     if not found or (kind in BILLS and all(isinstance(record, Subscription) for record in found)):
         found = _latest(ask, draft, records, found) or found
@@ -91,13 +92,21 @@ def _failed(account: Account) -> list[Charge]:
 
 
 def _best_last(ask: Ask, draft: Draft, noun: str, candidates: Sequence[matching.Dated]) -> list[matching.Dated]:
-    """Where none is of the date asked for, the reply says so, and the nearest stands in."""
+    """Where none is of the date or the amount asked for, the reply says so, and the nearest stands in."""
     fitting = matching.narrow(candidates, ask)
     if not fitting or not ask["dates"] or matching.on_dates(fitting, ask):
+        _note_amount(ask, draft, fitting)
         return fitting
     dates = [spoken(on) if on.count("-") == 2 else _month(on) for on in ask["dates"][:MOST]]
     draft.say(f"no_{noun}_then", date=draft.templates.join(dates, "or"))
     return matching.nearest_last(fitting, ask["dates"])
+
+
+def _note_amount(ask: Ask, draft: Draft, shown: Sequence[matching.Dated]) -> None:
+    """Who asks why a charge is what it is may well name the amount that they expected, or a part of it."""
+    priced = shown and ask["kind"] not in ("explain_charge", "order_status")
+    if priced and ask["amounts"] and not matching.of_amounts(shown, ask["amounts"]):
+        draft.say("no_such_amount")
 
 
 def _month(month: str) -> str:

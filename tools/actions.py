@@ -80,6 +80,6 @@ def _plan_fault(action: Action, account: Account) -> str | None:
     if account.get(Plan, action.plan_id) is None:
         return f"there is no plan {action.plan_id}"
     subscription = account.get(Subscription, action.subscription_id)
-    if subscription and subscription.cancel_at_period_end and action.at_period_end:
-        return f"{subscription.id} is set to end on the day that the change would start"
+    if subscription and subscription.cancel_at_period_end:
+        return f"{subscription.id} is set to end, and a change of plan would not keep it running"
     return _subscription_fault(action, account)

@@ -81,8 +81,10 @@ class Eligibility:
         """What no rule overrides: the records must allow each action, and the ledger must not know better."""
         for action in finding.actions:
             earlier = [entry for entry in past if entry.subject == subject_of(action)]
-            if any(entry.status in HOLDING for entry in earlier):
-                return _instead(finding, "moot", "in_progress")
+            if holder := next((entry.proposal_id for entry in earlier if entry.status in HOLDING), None):
+                under_way = [entry.action for entry in past if entry.proposal_id == holder]
+                same = not action.subscription_id or _aims(under_way) == _aims(finding.actions)
+                return _instead(finding, "moot", "in_progress" if same else "held_up")
             fault = self._registry[action.name].fault(action, account) or _unrecorded(action, account, earlier)
             if not request.staff:
                 fault = fault or _turned_down(action, past) or _needs_judgement(action, account)
@@ -159,6 +161,10 @@ def _nothing_to_do(
 
 def _instead(finding: Finding, outcome: str, reason: str) -> Finding:
     return Finding("moot" if outcome == "moot" else "hand_off", finding.facts, reason, finding.rule, overruled=True)
+
+
+def _aims(actions: Sequence[Action]) -> set[tuple[str, str, str | None]]:
+    return {(action.name, subject_of(action), action.plan_id) for action in actions}
 
 
 def _paid(earlier: list[Past]) -> int:

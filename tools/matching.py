@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 from typing import TypeVar
 
@@ -47,7 +47,7 @@ def subscriptions_named(account: Account, mentions: Mentions, found: Sequence[Re
     """By id, or by plan where that tells the customer's subscriptions apart."""
     if by_id := [record for record in found if isinstance(record, Subscription)]:
         return by_id
-    on_plan = _on_plans(account, account.subscriptions, mentions["plans"])
+    on_plan = on_plans(account, account.subscriptions, mentions["plans"])
     return on_plan if len(on_plan) < len(account.subscriptions) else []
 
 
@@ -59,20 +59,23 @@ def billed_for(account: Account, subscriptions: Sequence[Subscription], candidat
 
 def narrow(candidates: Sequence[Dated], mentions: Mentions) -> list[Dated]:
     """Those that fit the dates and amounts mentioned. A mention that fits none of them is passed over."""
-    dated = on_dates(candidates, mentions) or list(candidates)
-    return _of_amounts(dated, mentions) or dated
-
-
-def contradicts(charge: Charge, mentions: Mentions) -> bool:
-    """Whether every amount named is another, or every day named is far off. A bank shows a payment some days late."""
-    days = [date.fromisoformat(each) for each in mentions["dates"] if len(each) == len("2000-01-01")]
-    off = days and all(abs((day(charge.created_at) - each).days) > DAYS_LATE for each in days)
-    return bool(off or (mentions["amounts"] and not _of_amounts([charge], mentions)))
+    dated = on_dates(candidates, mentions) or near_dates(candidates, mentions["dates"]) or list(candidates)
+    return of_amounts(dated, mentions["amounts"]) or dated
 
 
 def on_dates(candidates: Sequence[Dated], mentions: Mentions) -> list[Dated]:
     dates = tuple(mentions["dates"])
     return [record for record in candidates if dates and (on := _day_of(record)) and on.isoformat().startswith(dates)]
+
+
+def near_dates(candidates: Sequence[Dated], dates: Sequence[str]) -> list[Dated]:
+    """Those within a few days of a day or a month named: a bank shows a payment late."""
+
+    def is_near(on: date) -> bool:
+        days = (on + timedelta(off) for off in range(-DAYS_LATE, DAYS_LATE + 1))
+        return any(each.isoformat().startswith(tuple(dates)) for each in days)
+
+    return [record for record in candidates if dates and (on := _day_of(record)) and is_near(on)]
 
 
 def nearest_last(candidates: Sequence[Dated], dates: Sequence[str]) -> list[Dated]:
@@ -117,12 +120,12 @@ def charges_in_question(records: Records, mentions: Mentions, found: Sequence[Re
 def _fitting(candidates: Sequence[Dated], mentions: Mentions) -> list[Dated]:
     """Those that fit both the dates and the amounts mentioned; none if neither is."""
     dated = on_dates(candidates, mentions) if mentions["dates"] else list(candidates)
-    return _of_amounts(dated, mentions) if mentions["amounts"] or not mentions["dates"] else dated
+    return of_amounts(dated, mentions["amounts"]) if mentions["amounts"] or not mentions["dates"] else dated
 
 
-def _of_amounts(candidates: Sequence[Dated], mentions: Mentions) -> list[Dated]:
-    amounts = {Decimal(amount) for amount in mentions["amounts"]}
-    return [r for r in candidates if not isinstance(r, Order) and Decimal(to_major(r.amount, r.currency)) in amounts]
+def of_amounts(candidates: Sequence[Dated], amounts: Sequence[str]) -> list[Dated]:
+    named = set(map(Decimal, amounts))
+    return [r for r in candidates if not isinstance(r, Order) and Decimal(to_major(r.amount, r.currency)) in named]
 
 
 def _day_of(record: Charge | Invoice | Refund | Order) -> date | None:
@@ -132,8 +135,13 @@ def _day_of(record: Charge | Invoice | Refund | Order) -> date | None:
     return moment and day(moment)
 
 
-def _on_plans(account: Account, subscriptions: Sequence[Subscription], names: Sequence[str]) -> list[Subscription]:
+def on_plans(account: Account, subscriptions: Sequence[Subscription], names: Sequence[str]) -> list[Subscription]:
     return [s for s in subscriptions if (plan := account.get(Plan, s.plan_id)) and plan.name in names]
+
+
+def plan_name(account: Account, subscription: Subscription) -> str:
+    plan = account.get(Plan, subscription.plan_id)
+    return plan.name if plan else subscription.plan_id or subscription.id
 
 
 def duplicates(account: Account) -> list[Charge]:
@@ -206,7 +214,7 @@ def subscriptions_meant(kind: str, account: Account, mentions: Mentions, found: 
         live = [subscription for subscription in live if not subscription.cancel_at_period_end] or live
     # In a plan change, the first plan named is the one wanted.
     names = mentions["plans"][1:] if kind == "change_plan" else mentions["plans"]
-    return _on_plans(account, live, names) or live
+    return on_plans(account, live, names) or live
 
 
 def plans_meant(

@@ -61,3 +61,10 @@ def test_an_unidentified_customer_gets_policy_answers_or_a_person(desk):
 def test_the_desk_asks_once_what_is_meant_and_then_hands_off(desk):
     assert say(desk, "Hello")["question"]["kind"] == "intent"
     assert say(desk, "Hi there")["status"] == "handed_off"
+
+
+@pytest.mark.parametrize("text", ["Did my {} payment go through?", "Please send me the {} invoice."])
+def test_a_look_up_says_when_nothing_has_the_amount_asked_for(desk, text):
+    desk.import_records(account())
+    assert "can't see one for that amount" in said(say(desk, text.format("$500")))
+    assert "can't see" not in said(say(desk, text.format("$49"), "T-2"))

@@ -145,3 +145,10 @@ def test_while_an_edit_is_broken_every_write_needs_approval(desk):
     page.write_text(page.read_text().replace("charge.age_days", "charge.age"))
     assert (say(desk, CHARGED_TWICE)["status"], refunds(desk)) == ("waiting_approval", [])
     assert "policies/refunds.md" in desk.graph.get_state(ticket()).interrupts[0].value["reasons"][0]
+
+
+def test_a_customer_whose_refund_was_lowered_is_told_so(desk):
+    desk.import_records(account(plan="business", doubled=True))
+    say(desk, CHARGED_TWICE)
+    out = desk.approvals.approve(desk.approvals.list()[0].id, reviewer="sam", amount="60")
+    assert "approved a smaller amount, so I've refunded $60.00" in said(out)

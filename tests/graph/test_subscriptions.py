@@ -124,9 +124,10 @@ def test_taking_back_a_cancellation_that_is_done_goes_to_a_person(desk):
     assert say(desk, "I don't want to cancel my subscription.")["status"] == "handed_off"
 
 
-def test_a_wish_to_cancel_and_be_refunded_is_quoted_as_both(desk):
+@pytest.mark.parametrize("text", ["Cancel our subscription and refund us, please.", "refund and cancel pls"])
+def test_a_wish_to_cancel_and_be_refunded_is_quoted_as_both(desk, text):
     desk.import_records(account())
-    question = say(desk, "Cancel our subscription and refund us, please.")["question"]
+    question = say(desk, text)["question"]
     assert [action["name"] for action in question["actions"]] == ["issue_refund", "cancel_subscription"]
 
 
@@ -220,3 +221,37 @@ def test_a_declined_refund_brings_no_cancellation_that_was_not_plainly_asked_for
     desk.import_records(account(age=20))
     out = say(desk, text)
     assert out["status"] == "resolved" and "can't refund" in said(out)
+
+
+def test_the_option_picked_is_classified_as_the_request_that_it_completes(desk):
+    desk.import_records(account())
+    say(desk, "I'd like to change my plan.")
+    assert say(desk, "The second one")["classification"]["intents"] == ["change_plan"]
+
+
+@pytest.mark.parametrize("text", [WANTS_TO_CANCEL, "Please move me to the Team plan."])
+def test_a_change_that_another_request_holds_up_is_not_said_to_be_under_way(desk, text):
+    desk.import_records(account(plan="business"))
+    say(desk, "I would like a refund, please.")
+    say(desk, "Yes")
+    assert "please ask again" in said(say(desk, text, "T-2"))
+    assert "already being dealt with" in said(say(desk, "I would like a refund, please.", "T-3"))
+
+
+def test_a_subscription_that_ended_during_a_review_is_not_said_to_be_running(desk):
+    desk.import_records(account(plan="business"))
+    say(desk, "I would like a refund, please.")
+    say(desk, "Yes")
+    desk.import_records({"subscriptions": [{"id": "sub_C1", "customer_id": "C1", "status": "canceled"}]})
+    assert "still running" not in said(desk.graph.invoke(verdict("reject", "reject"), ticket()))
+
+
+def test_an_upgrade_of_a_subscription_that_is_set_to_end_goes_to_a_person(desk):
+    desk.import_records(account(cancel_at_period_end="true"))
+    assert (say(desk, "Please upgrade us to the Business plan.")["status"], invoiced(desk)) == ("handed_off", [])
+
+
+def test_a_refund_after_a_forgotten_renewal_is_not_taken_for_a_claim_to_have_cancelled(desk):
+    desk.import_records(account())
+    out = say(desk, "hey i forgot to turn off the auto renew and it just took the money any way you can send it back")
+    assert out["question"]["actions"][0]["name"] == "issue_refund"
