@@ -24,6 +24,7 @@ from tillkeeper.domain.documents import Reranker, Scope
 from tillkeeper.models.classifier import Classifier
 from tillkeeper.models.encoder import LocalEncoder
 from tillkeeper.models.reranker import LocalReranker
+from tillkeeper.models.tuned_encoder import TunedEncoder
 from tillkeeper.stores.policies.search import PolicySearch
 from tillkeeper.stores.policies.shelf import Shelf
 
@@ -57,7 +58,7 @@ def judge(search: PolicySearch, file: Path, show: bool) -> Counter[str]:
 
 def end_to_end(search: PolicySearch, file: Path) -> None:
     """As a ticket goes: an answerable message must also be read as a question."""
-    classifier, counts = Classifier(LocalEncoder(), SAMPLE / "examples"), Counter[str]()
+    classifier, counts = Classifier(TunedEncoder(), SAMPLE / "examples"), Counter[str]()
     for message, right in questions(file):
         reading = classifier.read(message)
         reply = search.answer(reading["question"], SCOPE) if reading["intents"] == ["question"] else []

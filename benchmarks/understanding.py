@@ -19,6 +19,7 @@ from tillkeeper.models.classifier import Classifier
 from tillkeeper.models.encoder import LocalEncoder
 from tillkeeper.models.intents import family
 from tillkeeper.models.reservations import actions_named
+from tillkeeper.models.tuned_encoder import TunedEncoder
 
 MESSAGES = Path(__file__).parent / "messages"
 PLANS = ["Solo", "Studio", "Agency"]
@@ -101,9 +102,11 @@ def report_time(name: str, run: Callable[[str], object], texts: list[str]) -> No
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--tuning", action="store_true")
-    tuning = parser.parse_args().tuning
+    parser.add_argument("--encoder", help="a name or a folder, in place of the fine-tuned one")
+    options = parser.parse_args()
+    tuning = options.tuning
     messages, answers = (load("tuning" if tuning else "held_out", consent) for consent in (False, True))
-    classifier = Classifier(LocalEncoder())
+    classifier = Classifier(LocalEncoder(options.encoder) if options.encoder else TunedEncoder())
     classifier.read("Load every model before anything is timed.")
 
     print("processor time, ms")

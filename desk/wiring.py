@@ -14,6 +14,7 @@ from tillkeeper.models.classifier import Classifier
 from tillkeeper.models.encoder import LocalEncoder
 from tillkeeper.models.kept_vectors import KeptVectors
 from tillkeeper.models.reranker import LocalReranker
+from tillkeeper.models.tuned_encoder import TunedEncoder
 from tillkeeper.nodes.parts import Parts, TurnRecords
 from tillkeeper.nodes.templates import Templates
 from tillkeeper.settings import Settings
@@ -60,7 +61,7 @@ def wire(
     gate = _gate(settings, db, clock, policy, _billing(billing, db, clock, policy), own_actions, billing == "manual")
     return Parts(
         clock=clock,
-        classifier=Classifier(encoder, folder / "examples"),
+        classifier=Classifier(encoder if settings.encoder else TunedEncoder(), folder / "examples"),
         policy=policy,
         search=_search(folder, settings, shelf, encoder),
         records=TurnRecords(gate.billing),

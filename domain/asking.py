@@ -23,10 +23,16 @@ def asks(sentence: str) -> bool:
 
 
 def question_in(sentences: Sequence[str], asking: Container[str]) -> str:
-    """The asking sentences. One like "Is that possible?" brings along the sentence that it points back to."""
-    leaning = [each in asking and len(each.split()) <= _SHORT and _POINTS_BACK.search(each) for each in sentences]
-    followed = zip(sentences, [*leaning, None][1:], strict=True)
-    return " ".join(sentence for sentence, needed in followed if needed or sentence in asking)
+    """The asking sentences. One like "Is that possible?" or "And when?" brings along the one before it."""
+
+    def is_needed(sentence: str, following: str) -> bool:
+        points_back = len(following.split()) <= _SHORT and _POINTS_BACK.search(following)
+        return following in asking and bool(points_back or _FURTHER.match(f"{sentence[-1:]} {following}", 1))
+
+    followed = zip(sentences, [*sentences, ""][1:], strict=True)
+    return " ".join(
+        sentence for sentence, following in followed if sentence in asking or is_needed(sentence, following)
+    )
 
 
 def separate_questions(text: str) -> list[str]:

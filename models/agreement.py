@@ -74,8 +74,8 @@ _ORDER = re.compile(
     rf"|yes(?: please)? to (?:both|all|everything|all of (?:it|that)|that|{_NOUN})"
     r"|(?:(?:please )?(?:consider|take|treat) this(?: (?:e ?mail|message|reply))?(?: as)?|this is|here is|heres) "
     r"(?:my|our) (?:(?:written|formal) )?(?:approval|confirmation|consent|acceptance|authori[sz]ation|go ahead)"
-    rf"|(?:{_THAT}|{_NOUN}|the (?:pro ?rata |prorated )?(?:charge|invoice|fee)) (?:is|are|has been) (?:hereby )?"
-    r"(?:approved|accepted|agreed|authori[sz]ed)|sign (?:me|us) up|(?:lets )?make it official|do the needful"
+    rf"|(?:{_THAT}|{_NOUN}|the pro ?rat(?:a|ed) (?:charge|invoice|fee)) (?:is|are|has been) (?:hereby )?"
+    r"(?:approved|accepted|agreed|authori[sz]ed)|(?:lets )?make it official|do the needful"
     r"|good to go|count (?:me|us) in|no objections?"
 )
 # The action asked for again in the customer's words. Which action it is, `consent` checks against the quote.
@@ -90,8 +90,8 @@ _RESTATED = re.compile(
 # These neither agree nor take anything away from a yes.
 _NEUTRAL = re.compile(
     r"please|and|so|then|well|oh|ah|now|indeed|sir|madam|maam|mate|dear|hi|hello|hey|period|asap|{name}"
-    r"|hon|love|pal|bud|buddy|man|bro|dude|boss|friend|guys|folks|lah|la|lol|haha|obviously|honestly|understood"
-    r"|both(?: of them| things)?|the two(?: things| of them)?|all of it|(?:i|we)(?:ve| have) read (?:it|that|the terms)"
+    r"|hon|love|pal|bud|buddy|man|bro|dude|boss|friend|guys|folks|lah|obviously"
+    r"|both(?: of them| things)?|the two(?: things| of them)?|all of it"
     r"|(?:many )?(?:thanks|thank you|cheers|ta)(?: (?:so|very) much| a lot| again| kindly| a million)?"
     r"(?: for (?:your|the|all your|all the) (?:help|time|patience|assistance|(?:quick|fast) (?:help|reply|response)))?"
     r"|(?:much|i) appreciated?(?: it)?|appreciate it|right (?:now|away)|straight away"

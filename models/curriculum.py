@@ -1,20 +1,26 @@
 """What the classifier practises on: each example alone, among sentences that ask nothing, and beside another."""
 
 import random
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from tillkeeper.domain.examples import CONSENT_LABELS, FILLER, Example
-from tillkeeper.models.agreement import agreement_in
+from tillkeeper.models.agreement import agreement_in, opens_with_no
 from tillkeeper.models.intents import REQUESTS, go_together
 from tillkeeper.models.numerics import Batch
-from tillkeeper.models.reservations import only_acknowledges
+from tillkeeper.models.reservations import actions_named, only_acknowledges
 from tillkeeper.models.wording import plain_sentences
 
 ANSWER_LABELS = (*CONSENT_LABELS, FILLER)
 _BATCH = 32
+_BARE = 3  # words
+_SAYS_MORE = re.compile(  # thanks, or a request taken back
+    r"[?{]|thank|cheers|great|perfect|ok|lovely|fine|good|grand|brill|awesome|nice|cool|smashing"
+    r"|leave|keep|mind|forget|stop|need|don't"
+)
 _NOT_AN_ANSWER = {"question", "other_request", "human", "alarm", "off_topic", "explain_charge", "invoice_lookup"}
 
 
@@ -45,6 +51,15 @@ def requests(examples: Sequence[Exercise], chance: random.Random) -> Iterator[Ex
             yield example
         if roll > 0.8 and alone and go_together(example.labels[0], other.labels[0]):
             yield example.beside(other, labels=example.labels + other.labels)
+
+
+def stray_answers(answers: Sequence[Example]) -> Iterator[Example]:
+    """A bare answer asks for nothing. Unless it is taught so, it is read as whichever request lies nearest."""
+    for answer in answers:
+        said = " ".join(plain_sentences(answer.text))
+        idle = opens_with_no(said) if answer.labels == ("no",) else answer.labels != (FILLER,)
+        if idle and len(said.split()) <= _BARE and not _SAYS_MORE.search(said) and not actions_named(said):
+            yield Example(answer.text, ("unclear",))
 
 
 def with_asides(examples: Sequence[Example]) -> Iterator[Example]:

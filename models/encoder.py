@@ -12,10 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tillkeeper.domain.errors import ModelUnavailable
+from tillkeeper.models.runtime import NETWORK, TOKENIZER, Runtime, download
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 MAX_TOKENS = 256
-_TOKENIZER = "tokenizer.json"
+WAY_OUT = f'set "encoder" in tillkeeper.toml to a folder that holds {TOKENIZER} and {NETWORK}'
 _NETWORKS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _WORTH_THREADS = 16
 _AT_ONCE = 128
@@ -44,7 +45,11 @@ class LocalEncoder:
     def states(self, texts: Sequence[str]) -> Iterator[NDArray[np.float32]]:
         """For each text, one row for each of its word pieces."""
         # One text a run: a quantised network scales by the whole batch, so neighbours would change a vector.
-        run = self._loaded().states
+        runtime = self._loaded()
+
+        def run(text: str) -> NDArray[np.float32]:
+            return np.atleast_2d(runtime.run(runtime.pieces(text, MAX_TOKENS)))
+
         if len(texts) < _WORTH_THREADS:
             yield from map(run, texts)
             return
@@ -54,11 +59,14 @@ class LocalEncoder:
 
     def knows(self, word: str) -> bool:
         """Whether the lower-case word is whole in the model's vocabulary, which a misspelling is not."""
-        return len(self._loaded().pieces(word)) <= 3  # with the marks of a text's start and end
+        return len(self._loaded().pieces(word, MAX_TOKENS)) <= 3  # with the marks of a text's start and end
 
-    def _loaded(self) -> "_Session":
+    def _loaded(self) -> Runtime:
         with _loading:
-            return _session(self._model)
+            return self._open()
+
+    def _open(self) -> Runtime:
+        return _runtime(self._model)
 
 
 def pooled(states: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -66,35 +74,11 @@ def pooled(states: NDArray[np.float32]) -> NDArray[np.float32]:
     return total / np.float32(np.linalg.norm(total))
 
 
-class _Session:
-    def __init__(self, tokenizer: Path, network: Path) -> None:
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime  # type: ignore[import-untyped]
-        from tokenizers import Tokenizer, Truncation
-
-        words = Tokenizer.from_file(tokenizer)
-        words.padding, words.truncation = None, Truncation(MAX_TOKENS)
-        self._words = words.compile()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.log_severity_level = 3
-        self._network = onnxruntime.InferenceSession(str(network), options, providers=["CPUExecutionProvider"])
-        self._inputs = [given.name for given in self._network.get_inputs()]
-
-    def pieces(self, text: str) -> list[int]:
-        return self._words.encode(text.encode(errors="replace").decode()).ids
-
-    def states(self, text: str) -> NDArray[np.float32]:
-        ids = np.array([self.pieces(text)], np.int64)
-        feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        return np.atleast_2d(self._network.run(None, {name: feed[name] for name in self._inputs})[0][0])
-
-
 @cache
-def _session(model: str) -> _Session:
+def _runtime(model: str) -> Runtime:
     files = _files_in(Path(model)) or _downloaded(model) or _download(model)
     try:
-        return _Session(*files)
+        return Runtime(*files)
     except Exception as error:  # onnxruntime's errors share no base class
         raise ModelUnavailable(
             f'The encoder "{model}" could not be loaded: {error}. Replace or delete the files in {files[0].parent}.'
@@ -103,7 +87,7 @@ def _session(model: str) -> _Session:
 
 def _files_in(folder: Path) -> tuple[Path, Path] | None:
     network = next((folder / name for name in _NETWORKS if (folder / name).is_file()), None)
-    return (folder / _TOKENIZER, network) if network and (folder / _TOKENIZER).is_file() else None
+    return (folder / TOKENIZER, network) if network and (folder / TOKENIZER).is_file() else None
 
 
 def _downloaded(model: str) -> tuple[Path, Path] | None:
@@ -115,24 +99,21 @@ def _downloaded(model: str) -> tuple[Path, Path] | None:
 
 
 def _download(model: str) -> tuple[Path, Path]:
-    way_out = f'set "encoder" in tillkeeper.toml to a folder that holds {_TOKENIZER} and model.onnx'
     if Path(model).is_absolute() or Path(model).exists():
-        raise ModelUnavailable(f"There is no encoder in {model}: {way_out}.")
+        raise ModelUnavailable(f"There is no encoder in {model}: {WAY_OUT}.")
 
-    from huggingface_hub import constants, hf_hub_download
     from huggingface_hub.errors import EntryNotFoundError
 
-    constants.HF_HUB_DISABLE_TELEMETRY = True
     try:
-        tokenizer = Path(hf_hub_download(model, _TOKENIZER))
+        tokenizer = download(model, TOKENIZER)
         for name in _NETWORKS:
             try:
-                return tokenizer, Path(hf_hub_download(model, name))
+                return tokenizer, download(model, name)
             except EntryNotFoundError:
                 continue
     except Exception as error:  # the hub's, its HTTP client's and the disk's
         raise ModelUnavailable(
             f'The encoder "{model}" is not on this machine yet and could not be downloaded from the Hugging Face hub '
-            f"({type(error).__name__}). Check the name and run once with a network connection, or {way_out}."
+            f"({type(error).__name__}). Check the name and run once with a network connection, or {WAY_OUT}."
         ) from error
-    raise ModelUnavailable(f'No ONNX file of the encoder "{model}" could be downloaded. Try again, or {way_out}.')
+    raise ModelUnavailable(f'No ONNX file of the encoder "{model}" could be downloaded. Try again, or {WAY_OUT}.')

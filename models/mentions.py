@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
-from itertools import chain
+from itertools import chain, islice
 
 from tillkeeper.domain.understanding import Mentions
 from tillkeeper.models import dates, plans, spans
@@ -25,6 +25,7 @@ _URGENT = re.compile(
 )
 _ONLY_A_DATE = re.compile(r"(?:\W|\b(?:on|in|back|then|last|early|late|around|just|and|again|it|this|was)\b)*", re.I)
 _SHORT_ANSWER = 6  # words
+_MOST_DATES = 12  # of each kind in a sentence: each is weighed against the whole of it
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,11 @@ class Sentence:
             plans.plans(text, plan_names),
         )
         kept: list[Span] = []
+        taken: set[int] = set()
         for span in found:
-            if all(span.end <= other.start or other.end <= span.start for other in kept):
+            if taken.isdisjoint(places := range(span.start, span.end)):
                 kept.append(span)
+                taken.update(places)
         return cls(text, tuple(sorted(kept)), today)
 
     @property
@@ -95,10 +98,10 @@ def _spared(sentence: Sentence) -> list[str]:
 def _charge_dates(sentence: Sentence, answer: bool) -> list[str]:
     """In "I cancelled in March but was billed on 2 May", only the second date is a charge's."""
     text = sentence.text
-    named = [span for span in sentence.spans if span.kind == "date"]
+    named = [span for span in sentence.spans if span.kind == "date"][:_MOST_DATES]
     relative = [
         span
-        for span in dates.relative_dates(text, sentence.today)
+        for span in islice(dates.relative_dates(text, sentence.today), _MOST_DATES)
         if not _URGENT.search(text[: span.end]) and all(abs(span.end - other.start) > 2 for other in named)
     ]
     if not named and not relative:

@@ -17,7 +17,7 @@ _WEIGHTS = {"off_topic": 0.55, "unclear": 0.55, "thanks": 0.55, "no_request": 0.
 _STATED = 0.75  # the weight of a sentence that is not worded as a request
 _IN_FOCUS = 0.7  # of the weightiest sentence's weight
 _FOCUS_SHARE = 0.65
-_PLAIN, _PLAIN_FAMILY = 0.85, 0.92  # the words alone settle a message from here
+_PLAIN, _PLAIN_FAMILY = 0.93, 0.92  # the words alone settle a message from here
 _GRATEFUL = re.compile(r"\b(?:thank|grateful|appreciate)")
 _HINT_OF_TROUBLE = 0.1
 # The words of a request weigh more than the "not" before them. Where the model is torn, that "not" decides.

@@ -73,7 +73,8 @@ _ACTIONS = {
     r"|(?:end|close|stop|shut|kill|bin|axe) (?:it|(?:my|our|the) (?:subscription|account|plan|membership|renewal"
     r"|service))",
     "change_plan": r"upgrad\w+|downgrad\w+|(?:the|plan) (?:switch|move)|plan change|change (?:my|our|the) plan"
-    r"|(?:switch|move|bump|drop) (?:me|us|it|over)|(?:switch|move|change) to|new plan",
+    r"|(?:switch|move|bump|drop) (?:me|us|it|over)|(?:switch|move|change) to|new plan"
+    r"|pro ?rat(?:a|ed) (?:charge|invoice|fee)",
     "credit_account": r"credit(?! card)",
     "something_else": r"paus\w+|freez\w+|suspend\w*|delete|erase|backdate|waive|(?:a|the|my|me) discount|voucher",
 }

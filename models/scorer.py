@@ -17,7 +17,8 @@ from tillkeeper.models.training import fingerprint, trained
 from tillkeeper.models.wording import Spelling, for_encoder
 
 # The models err differently, so their sum is surer than any. The shares calibrate it on unseen wording.
-_LEXICAL_SHARE, _NETWORK_SHARE, _NEIGHBOUR_SHARE = 0.75, 0.65, 0.4
+_LEXICAL_SHARE, _NEIGHBOUR_SHARE = 0.75, 0.4
+_NETWORK_SHARE = {"intent": 0.5, "answer": 0.3}  # of an answer it is too sure, and a wrong yes moves money
 _NEARNESS = 20
 _LEXICAL_ALONE = 1.2
 _SURELY_FILLER = 0.6
@@ -64,6 +65,7 @@ class Scorer:
         self.labels = labels
         self._stored, self.landmark_labels = arrays[f"{task}.landmarks"], arrays[f"{task}.landmark_labels"]
         self._asks_neighbours = task == "intent"  # a yes and a no about one thing are close neighbours
+        self._network_share = _NETWORK_SHARE[task]
         self._lexical = Lexical(vocabulary, arrays[f"{task}.lexical"])
         self._network = Network(*(arrays[f"{task}.network{number}"] for number in range(4)))
 
@@ -91,7 +93,7 @@ class Scorer:
     def _logits(self, passages: Sequence[Passage]) -> Floats:
         by_words = self._lexical.logits([passage.features for passage in passages])
         by_meaning = self._network.logits(np.concatenate([passage.states for passage in passages]))
-        logits = _LEXICAL_SHARE * by_words + _NETWORK_SHARE * by_meaning
+        logits = _LEXICAL_SHARE * by_words + self._network_share * by_meaning
         if self._asks_neighbours:
             nearness = np.exp(_NEARNESS * (np.vecdot(self.landmarks, meaning(passages)) - 1))
             votes = np.bincount(self.landmark_labels, nearness, len(self.labels))

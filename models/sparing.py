@@ -14,7 +14,7 @@ _LINK = (
 _RULES_OUT = (
     r"(?:(?<!you )(?<!they )\b(?:do not|don'?t|no need to) "
     r"(?:(?:want|need) (?:you to |a )?)?(?:refund|reverse|touch|return)"
-    r"|\b(?:not|except|excluding|other than|apart from|instead of|rather than|no refund)"
+    r"|\b(?:not|except|excluding|other than|apart from|instead of|rather than)"
     r"|(?:^|[,;:-] |\b(?:and|but|please|just|you can|you may) )(?:keep|leave))"
 )
 _BEFORE = re.compile(rf"{_RULES_OUT}{_LINK} #?$", re.I)
@@ -29,10 +29,11 @@ _THE_LATEST = re.compile(r"\b(?:latest|newest|last|(?:most )?recent|new)(?= (?:o
 def spared(sentence: str, spans: Sequence[Span]) -> list[str]:
     """The values of the spans that the sentence rules out, and `LATEST` for "not the last one"."""
     text = sentence.replace("’", "'")
-    names = [*spans, *(Span(*found.span(), "place", (LATEST,)) for found in _THE_LATEST.finditer(text))]
-    return [
-        value
-        for name in names
-        if _BEFORE.search(text, max(0, name.start - _REACH), name.start) or _AFTER.match(text, name.end)
-        for value in name.values
+
+    def is_ruled_out(start: int) -> bool:
+        return bool(_BEFORE.search(text, max(0, start - _REACH), start))
+
+    values = [
+        value for span in spans if is_ruled_out(span.start) or _AFTER.match(text, span.end) for value in span.values
     ]
+    return values + [LATEST] * any(is_ruled_out(found.start()) for found in _THE_LATEST.finditer(text))

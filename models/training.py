@@ -23,7 +23,9 @@ from tillkeeper.models.wording import Spelling, for_encoder, plain_sentences
 
 EXAMPLES = Path(__file__).parent / "examples"
 ANSWERS = EXAMPLES / "consent"
-_SHAPED_BY = "agreement curriculum dates encoder letter lexical network spans training wording"
+_SHAPED_BY = (
+    "agreement bert_network curriculum dates encoder letter lexical network reservations spans training wording"
+)
 _ROUNDS = {"intent": 6, "answer": 8}
 _KEPT_FILES = 6
 
@@ -63,8 +65,9 @@ def train(encoder: LocalEncoder) -> Arrays:
             if (sentences := plain_sentences(example.text))
         ]
 
-    messages = exercises(built_in_examples())
-    answers = exercises(curriculum.with_asides(built_in_examples(ANSWERS)))
+    answering = built_in_examples(ANSWERS)
+    messages = exercises([*built_in_examples(), *curriculum.stray_answers(answering)])
+    answers = exercises(curriculum.with_asides(answering))
     spelling = Spelling.learn(numbers, encoder.knows)
     sentences = [spelling.mend(sentence) for sentence in numbers]
     vocabulary = Vocabulary.learn(sentences)

@@ -17,12 +17,12 @@ CANCEL = re.compile(
     re.I,
 )
 NOT_NOW = re.compile(r"(?:\bnot|n't|\bdont|\bnever|\b(?:forgot|tried|meant|thought|asked|told|how))\b[^,;]*$", re.I)
-NEGATED = re.compile(r"(?:\bnot|n't|\bdont|\bno|\bnever|\bthan|\binstead of)\b[^,;]*$", re.I)
+NEGATED = re.compile(r"(?:not|n't|\bdont|\bno|\bnever|\bthan|\binstead of)\b[^,;]*$", re.I)
 CONDITION = re.compile(r"\b(?:if|unless|otherwise|or)\b", re.I)
 A_PAYMENT = re.compile(r"\b(?:charge|payment|order|invoice|transaction)", re.I)
 REFUND = re.compile(
     r"(?:^|[,;:&+-] |\b(?:and|n|then|please|pls|kindly|also) |\b(?:can|could|would|will) you )"
-    r"refund(?: (?:me|us|the|my|our|and|n|please|pls)\b| [&+]|[.!]*$)",
+    r"refund(?: (?:me|us|it|the|my|our|and|n|please|pls)\b| [&+]|[.!]*$)",
     re.I,
 )
 NO_REFUND = re.compile(
@@ -34,10 +34,12 @@ NO_REFUND = re.compile(
 )
 CREDIT_INSTEAD = re.compile(
     r"\bas (?:an? )?(?:account |store )?credit\b(?! (?:card|note|(?:back )?(?:on)?to (?:my|our|the) card))"
-    r"|\bcredit instead\b(?! of)|\b(?:put|apply|use|keep|count|hold|take) (?:it|that|this|the \w+(?: \w+)?) "
+    r"|\bcredit instead\b(?! of)|\b(?:put|apply|keep|count|hold|take) (?:it|that|this|the \w+(?: \w+)?) "
     r"(?:towards?|against|off|for|to) (?:(?:my|our|the) )?next (?:month|year|bill|invoice|payment|renewal)",
     re.I,
 )
+MONEY_BACK = re.compile(r"\b(?:refund|money back|card|visa|mastercard|amex|paypal|bank)", re.I)
+STILL_TO_COME = re.compile(r"\b(?:will|would|going to|gonna|might)\b|'ll\b", re.I)
 CANCEL_A_PAYMENT = re.compile(
     r"\bcancel (?:the |that )?(?:other|second|extra|duplicate|one)\b"
     r"(?! (?:of (?:my|our) )?(?:subscription|plan|account))",
@@ -103,8 +105,11 @@ class Wishes:
         """As "keep it as credit" does. "A refund or a credit" leaves the choice to the desk."""
         return self._affirms(CREDIT_INSTEAD)
 
+    def speaks_of_money_back(self) -> bool:
+        return self._affirms(MONEY_BACK)
+
     def speaks_of_paying_twice(self) -> bool:
-        return self._affirms(PAID_TWICE)
+        return self._affirms(PAID_TWICE) and not any(map(STILL_TO_COME.search, self._sentences))
 
     def may_claim_to_have_left(self) -> bool:
         return any(map(HAS_LEFT.search, self._sentences))

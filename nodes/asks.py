@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from typing import cast
 
-from tillkeeper.domain.asking import separate_questions
 from tillkeeper.domain.requests import ABOUT_A_CHARGE, KINDS, LOOKUPS
 from tillkeeper.domain.understanding import Classification, Mentions
 from tillkeeper.models.wishes import Wishes
 from tillkeeper.nodes.draft import Draft
-from tillkeeper.nodes.evidence import own_ids, settled, with_mistakes, with_question
+from tillkeeper.nodes.evidence import own_ids, questions_in, settled, with_mistakes, with_question
 from tillkeeper.nodes.pins import pointer
 from tillkeeper.nodes.recall import means_that_refund
 from tillkeeper.nodes.state import Ask, blank_ask
@@ -38,13 +37,15 @@ def new_asks(
         ask["ids"] = own_ids(text, records)
     kinds = list(dict.fromkeys(settled(draft, intent, reading, records, ask) for intent in intents))
     kinds = with_question(draft, text, reading, kinds)
+    if kinds == ["unclear"] and next(iter(reading["guesses"]), "") == "refund_request" and wishes.asks_for_a_refund():
+        kinds = ["refund_request"]
     if records:
         kinds = with_mistakes(records.account, wishes, reading, kinds)
     if "alarm" in kinds:
         kinds = ["alarm"]
     if records and records.account.live_subscriptions:
         kinds = _as_wished(kinds, ask, wishes)
-    if set(kinds) & set(ABOUT_A_CHARGE) and wishes.prefers_credit():
+    if set(kinds) & set(ABOUT_A_CHARGE) and wishes.prefers_credit() and not wishes.speaks_of_money_back():
         kinds = ["credit_request" if kind in ABOUT_A_CHARGE else kind for kind in kinds]
     if "refund_request" in kinds and {"duplicate_charge", "charged_after_cancel"} & set(kinds):
         kinds.remove("refund_request")  # the money asked for is that of the mistake
@@ -63,7 +64,7 @@ def new_asks(
             draft.say("welcome" if kind == "thanks" else "nothing_needed")
     asks = [_as_worded({**ask, "kind": kind, "tries": 0}, wishes) for kind in ORDER if kind in kinds]
     if asks and asks[0]["kind"] == "question":
-        asks[:1] = [{**asks[0], "text": each} for each in separate_questions(reading.get("question") or text)]
+        asks[:1] = [{**asks[0], "text": each} for each in questions_in(draft, reading.get("question") or text)]
     return asks or ([{**ask, "kind": "unclear"}] if kinds == ["unclear"] else [])
 
 
@@ -95,7 +96,7 @@ def _as_worded(ask: Ask, wishes: Wishes) -> Ask:
         ask["plans"] = wishes.plans_at_issue(ask["plans"])
     if kind == "refund_request" and (order := wishes.order_named(ask["ids"])):
         ask["order"] = order
-    if kind in ABOUT_A_CHARGE and wishes.forbids_a_refund():
+    if kind in ABOUT_A_CHARGE and (wishes.forbids_a_refund() or wishes.prefers_credit()):
         ask["inferred"] = True
     if kind == "refund_request" and wishes.points_back_in_time():
         ask["earlier"] = True

@@ -37,7 +37,8 @@ def _to_refund(ask: Ask, draft: Draft, records: Records, found: Sequence[Record]
         found = matching.named(records, wanted) if ask["ids"] else found
         charges = matching.charges_meant(ask["kind"], records, wanted, found)
         if not found and doubts.is_spared(records, charges[-1], ask):
-            return draft.ask_about(ask, "charge", draft.templates.render("ask_which_payment"))
+            afresh: Ask = {**ask, "ids": [], "amounts": [], "dates": [], "spared": [], "inferred": True}
+            return draft.ask_about(afresh, "charge", draft.templates.render("ask_which_payment"))
     vague = ask.get("spared") or (ask.get("earlier") and not found)
     unsure = not doubled and (vague or doubts.could_be_another(records.account, charges, wanted))
     if not found and doubts.contradicts(records.account, guess := charges[-1], wanted):

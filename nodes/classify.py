@@ -43,4 +43,6 @@ def _read(state: TicketState, parts: Parts, message: Message) -> Update:
         reading["intents"] = [cast(Intent, answer.asks[0]["kind"])]
     if parts.chat and [ask["kind"] for ask in asks] == ["unclear"]:
         reading, asks = read_again(draft, text, reading, plans, asks[0])
-    return {"classification": reading, "asks": asks, "agenda": answer.agenda, "outgoing": draft.outgoing}
+    # What is asked beside a yes waits for the action, so that "the invoice" can be the one that it makes.
+    asks, agenda = ([], [*asks, *answer.agenda]) if response and response.rider else (asks, answer.agenda)
+    return {"classification": reading, "asks": asks, "agenda": agenda, "outgoing": draft.outgoing}

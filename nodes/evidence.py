@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from tillkeeper.domain.asking import separate_questions
 from tillkeeper.domain.records import Account, Charge
 from tillkeeper.domain.requests import ABOUT_A_CHARGE, ABOUT_A_SUBSCRIPTION, KINDS, LOOKUPS
 from tillkeeper.domain.understanding import Classification
@@ -42,6 +43,12 @@ def with_question(draft: Draft, text: str, reading: Classification, kinds: list[
     if doubtful and asking >= POSSIBLE and answered():
         return ["question", *(kind for kind in kinds if kind in LOOKUPS)]  # a look-up keeps its own answer too
     return kinds
+
+
+def questions_in(draft: Draft, text: str) -> list[str]:
+    """A further question that the handbook cannot answer by itself most likely leans on the first."""
+    parts = separate_questions(text)
+    return parts if all(draft.parts.search.answer(part, scope_of(draft)) for part in parts[1:]) else [text]
 
 
 def with_mistakes(account: Account, wishes: Wishes, reading: Classification, kinds: list[str]) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any
 from tillkeeper.domain.proposals import Proposal
 from tillkeeper.domain.requests import LOOKUPS
 from tillkeeper.domain.understanding import Classification, Consent
-from tillkeeper.models.riders import rider_in
+from tillkeeper.models.riders import Rider, rider_in
 from tillkeeper.models.wishes import Wishes
 from tillkeeper.nodes.answers import NEW_BUSINESS
 from tillkeeper.nodes.draft import Draft
@@ -17,8 +17,6 @@ from tillkeeper.stores.tickets import Message
 SURE_BESIDE_A_QUOTE, SURE_AFTER_A_NO = 0.8, 0.9
 OPENS_WITH_NO = re.compile(r"\W*no(?:,| just| refund| thanks)", re.IGNORECASE)
 ASKS_FOR_NEWS = re.compile(r"\?|\b(?:what|when|where|which|why|how|tell|show|check|need|copy|send|forward)\b", re.I)
-BESIDE_ANY_YES = {"invoice_lookup", "order_status"}  # no answer to these could change the customer's mind
-BESIDE_A_FIRM_YES = {*BESIDE_ANY_YES, "question", "refund_status"}
 
 
 @dataclass(frozen=True)
@@ -44,11 +42,9 @@ def hear_consent(draft: Draft, message: Message, question: dict[str, Any], plans
         return classifier.consent(text, names, _quoted_plan(quote), plans, offer, at_once=at_once)
 
     consent = hear(message.text)
-    if consent != "no" and (rider := rider_in(message.text, names)) and hear(rider.yes) == "yes":
-        asked = classifier.read(rider.text, plans)
-        harmless = BESIDE_A_FIRM_YES if rider.firm else BESIDE_ANY_YES
-        if asked["confidence"] >= SURE_BESIDE_A_QUOTE and set(asked["intents"]) <= harmless:
-            consent, also = "yes", rider.text
+    rider = None if consent == "no" else rider_in(message.text, names)
+    if rider and hear(rider.yes) == "yes" and _is_harmless(rider, classifier.read(rider.text, plans)):
+        consent, also = "yes", rider.text
     if consent == "hedge" and OPENS_WITH_NO.match(message.text) and _only_cancels(quote, message.text):
         consent = "no"
     # A yes that was said before the amount was lowered is not noted, so the new quote is put again.
@@ -75,6 +71,13 @@ def also_asked(response: Response, reading: Classification, text: str) -> list[s
     if not (reading["ids"] or ASKS_FOR_NEWS.search(text)):
         restated |= set(LOOKUPS)
     return [intent for intent in reading["intents"] if intent in NEW_BUSINESS and intent not in restated]
+
+
+def _is_harmless(rider: Rider, asked: Classification) -> bool:
+    """One that names an amount, a date or a plan may be asking for other terms."""
+    expected = (["question"], ["refund_status"]) if rider.is_a_question else (["invoice_lookup"],)
+    terms = asked["ids"] or asked["amounts"] or asked["dates"] or asked["plans"] or "interval" in asked
+    return asked["intents"] in expected and asked["confidence"] >= SURE_BESIDE_A_QUOTE and not terms
 
 
 def _only_cancels(quote: Proposal, text: str) -> bool:

@@ -8,13 +8,13 @@ from tillkeeper import Desk
 from tillkeeper.models.chat.endpoints import Endpoint
 from tillkeeper.models.chat.tier import Tier
 from tillkeeper.models.classifier import Classifier
-from tillkeeper.models.encoder import LocalEncoder
+from tillkeeper.models.tuned_encoder import TunedEncoder
 
 
 @pytest.fixture(autouse=True, scope="session")
 def classifier():
     """Trained before any test: the first training outlasts what a turn may share, and what some tests wait for."""
-    trained = Classifier(LocalEncoder())
+    trained = Classifier(TunedEncoder())
     trained.read("Hello")
     return trained
 

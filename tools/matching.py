@@ -69,11 +69,11 @@ def on_dates(candidates: Sequence[Dated], mentions: Mentions) -> list[Dated]:
 
 
 def near_dates(candidates: Sequence[Dated], dates: Sequence[str]) -> list[Dated]:
-    """Those within a few days of a day or a month named: a bank shows a payment late."""
+    """Those in a month named, or within a few days of a day named: a bank shows a payment late."""
 
     def is_near(on: date) -> bool:
         days = (on + timedelta(off) for off in range(-DAYS_LATE, DAYS_LATE + 1))
-        return any(each.isoformat().startswith(tuple(dates)) for each in days)
+        return on.isoformat()[:7] in dates or any(each.isoformat() in dates for each in days)
 
     return [record for record in candidates if dates and (on := _day_of(record)) and is_near(on)]
 

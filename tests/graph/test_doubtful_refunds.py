@@ -39,6 +39,8 @@ def offered(out):
         ("Please refund my September payment.", "PP-1001"),
         ("Please refund the charge of 19 September.", "PP-1001"),
         ("I did not authorise the $20 charge, please refund it.", "PP-1001"),
+        ("There has been no refund of PP-2002 yet. Please refund it.", "PP-2002"),
+        ("Please refund me, I cannot use it for the next month", "PP-2002"),
         ("If you don't refund PP-2002 I will be very cross. Please refund it.", "PP-2002"),
     ],
 )
@@ -106,6 +108,7 @@ def test_a_double_charge_is_not_refunded_against_the_customers_word(desk, text):
     [
         "I was charged twice. I want it back on my card, not as a credit.",
         "I was charged twice. Please refund it or keep it as credit.",
+        "I was charged twice. Please refund it to my card.",
         "I was charged twice. Keep the first one and refund the other.",
     ],
 )

@@ -31,6 +31,16 @@ def test_a_yes_may_ask_for_something_harmless_too(desk, answer, told):
         "Yes, and what happens to my data?",
         "Go ahead. Will I lose my data?",
         "Yes, and refund my last invoice.",
+        "Yes. Send me the invoice so I can decide",
+        "Yes, and send my invoice before cancelling",
+        "Yes, and send the invoice for approval",
+        "Go ahead and send me the invoice",
+        "Go on and tell me how long data is kept",
+        "Yes please, and can I pay yearly?",
+        "Yes please, and how about $10 a month?",
+        "ok understood",
+        "OK, I have read it",
+        "The invoice is approved",
     ],
 )
 def test_a_yes_that_may_hang_on_the_rest_is_no_yes(desk, answer):
@@ -38,6 +48,24 @@ def test_a_yes_that_may_hang_on_the_rest_is_no_yes(desk, answer):
     say(desk, WANTS_TO_CANCEL)
     say(desk, answer)
     assert (subscription(desk)["cancel_at_period_end"], refunds(desk)) == ("false", [])
+
+
+def test_the_invoice_asked_for_beside_a_yes_is_the_one_that_the_action_makes(desk):
+    desk.import_records(account())
+    say(desk, "Please upgrade us to the Business plan.")
+    assert "is for $135.00" in said(say(desk, "Yes, and send me the invoice"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Can I get a refund on a yearly plan? And how many days do I have?",
+        "Can I downgrade? And when does the change take effect?",
+    ],
+)
+def test_a_question_that_leans_on_the_one_before_is_not_handed_off(desk, text):
+    desk.import_records(account())
+    assert say(desk, text)["status"] != "handed_off"
 
 
 def test_an_invoice_asked_for_beside_a_hedge_is_sent(desk):

@@ -11,6 +11,7 @@ from huggingface_hub import constants
 
 from tillkeeper.domain.errors import ModelUnavailable
 from tillkeeper.models.encoder import DEFAULT_MODEL, LocalEncoder
+from tillkeeper.models.tuned_encoder import TunedEncoder
 
 TEXTS = ["I want my money back", "please refund me", "the weather is fine " * 200, "", "\ud800"]
 WITHOUT_SOCKETS = """
@@ -18,36 +19,43 @@ import socket
 class Refused(socket.socket):
     def connect(self, *_): raise SystemExit("reached for the network")
 socket.socket = Refused
-from tillkeeper.models.encoder import LocalEncoder
-print(LocalEncoder().encode(["hello"]).shape)
+from {0.__module__} import {0.__name__}
+print({0.__name__}().encode(["hello"]).shape)
 """
+either = pytest.mark.parametrize("kind", [LocalEncoder, TunedEncoder])
 
 
-def test_like_meanings_are_closer_than_unlike_ones_and_every_vector_has_unit_length():
-    vectors = LocalEncoder().encode(TEXTS)
+@either
+def test_like_meanings_are_closer_than_unlike_ones_and_every_vector_has_unit_length(kind):
+    vectors = kind().encode(TEXTS)
     assert vectors[0] @ vectors[1] > 0.5 > vectors[0] @ vectors[2]
     assert np.allclose(np.linalg.norm(vectors, axis=1), 1)
-    assert LocalEncoder().encode([]).shape == (0, vectors.shape[1])
+    assert kind().encode([]).shape == (0, vectors.shape[1])
 
 
-def test_a_vector_is_the_same_alone_in_a_batch_and_from_any_thread():
-    encoder, texts = LocalEncoder(), TEXTS[:2] * 10
+@either
+def test_a_vector_is_the_same_alone_in_a_batch_and_from_any_thread(kind):
+    encoder, texts = kind(), TEXTS[:2] * 10
     with ThreadPoolExecutor(4) as pool:
         alone = np.vstack(list(pool.map(lambda text: encoder.encode([text]), texts)))
     assert np.array_equal(alone, encoder.encode(texts))
 
 
-def test_a_downloaded_model_never_touches_the_network():
-    LocalEncoder().encode(["download it"])
-    done = subprocess.run([sys.executable, "-c", WITHOUT_SOCKETS], capture_output=True, text=True)
+@either
+def test_a_downloaded_model_never_touches_the_network(kind):
+    kind().encode(["download it"])
+    done = subprocess.run([sys.executable, "-c", WITHOUT_SOCKETS.format(kind)], capture_output=True, text=True)
     assert done.stdout.strip() == "(1, 384)", done.stderr
 
 
-def test_a_first_run_without_a_network_names_the_way_out(tmp_path):
-    offline = os.environ | {"HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "1"}
-    done = subprocess.run([sys.executable, "-c", WITHOUT_SOCKETS], capture_output=True, text=True, env=offline)
+@either
+def test_a_first_run_without_a_network_names_the_way_out(kind, tmp_path):
+    offline = os.environ | {"HF_HUB_CACHE": str(tmp_path), "HF_ASSETS_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "1"}
+    done = subprocess.run(
+        [sys.executable, "-c", WITHOUT_SOCKETS.format(kind)], capture_output=True, text=True, env=offline
+    )
     assert "ModelUnavailable" in done.stderr
-    assert "run once with a network connection" in done.stderr
+    assert "once with a network connection" in done.stderr and 'set "encoder"' in done.stderr
 
 
 def test_a_folder_can_hold_the_model(tmp_path):

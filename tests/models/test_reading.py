@@ -71,8 +71,14 @@ def test_a_plain_message_loads_neither_the_encoder_nor_a_training_library(classi
     classifier.read("train it")
     script = """
 import sys
-from tillkeeper.models.classifier import Classifier, LocalEncoder
-print(Classifier(LocalEncoder()).read("I was charged twice")["intents"], {"onnxruntime", "sklearn"} & set(sys.modules))
+from tillkeeper.models.classifier import Classifier
+from tillkeeper.models.tuned_encoder import TunedEncoder
+print(Classifier(TunedEncoder()).read("I was charged twice")["intents"], {"onnxruntime", "sklearn"} & set(sys.modules))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.stdout.strip(), done.stderr) == ("['duplicate_charge'] set()", "")
+
+
+@pytest.mark.parametrize("text", ["No", "Nope", "yes", "Go ahead.", "hmm"])
+def test_a_bare_answer_is_read_as_no_request_for_anything(classifier, text):
+    assert classifier.read(text)["intents"] in (["unclear"], ["no_request"], ["withdraw"])

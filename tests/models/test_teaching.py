@@ -6,8 +6,8 @@ from tillkeeper.apps.cli import main
 from tillkeeper.domain.errors import InvalidInput
 from tillkeeper.domain.examples import Example, parse_examples, write_examples
 from tillkeeper.models.classifier import Classifier
-from tillkeeper.models.encoder import LocalEncoder
 from tillkeeper.models.teaching import teach
+from tillkeeper.models.tuned_encoder import TunedEncoder
 
 JARGON = ["Please mothball our greenhouse", "time to mothball the greenhouse", "Can you mothball my greenhouse for us"]
 UNTAUGHT = "We would like our greenhouse mothballed"
@@ -15,7 +15,7 @@ UNTAUGHT = "We would like our greenhouse mothballed"
 
 @pytest.fixture
 def pupil(tmp_path):
-    return Classifier(LocalEncoder(), tmp_path / "examples")
+    return Classifier(TunedEncoder(), tmp_path / "examples")
 
 
 def run(desk, *arguments):

@@ -14,6 +14,7 @@ from tillkeeper.models.classifier import Classifier
 from tillkeeper.models.encoder import LocalEncoder
 from tillkeeper.models.kept_vectors import KeptVectors
 from tillkeeper.models.reranker import LocalReranker
+from tillkeeper.models.tuned_encoder import TunedEncoder
 from tillkeeper.stores.policies.search import PolicySearch
 from tillkeeper.stores.policies.shelf import Shelf
 
@@ -64,7 +65,7 @@ def test_a_question_that_the_examples_settle_is_not_reranked(shelf, search):
 
 
 def test_a_thousand_examples_leave_the_reading_of_plain_messages_steady():
-    classifier = Classifier(LocalEncoder(), SAMPLE / "examples")
+    classifier = Classifier(TunedEncoder(), SAMPLE / "examples")
     expected = {
         "What can I use to pay?": ["question"],
         "Once I'm gone, how long can I get at my books?": ["question"],
