@@ -68,7 +68,8 @@ def build_network(config: Path, weights: Path, changes: Path | None = None) -> b
         states = net.normalised_sum(attended, states, f"{layer}.attention.output")
         widened = net.node("Gelu", net.dense(states, f"{layer}.intermediate.dense"), domain=_RUNTIME)
         states = net.normalised_sum(net.dense(widened, f"{layer}.output.dense"), states, f"{layer}.output")
-    output, sizes = states, [1, "length", shape["hidden_size"]]
+    output = states
+    sizes: list[int | str] = [1, "length", shape["hidden_size"]]
     if "classifier.weight" in net.names:
         first = net.node("Gather", states, net.constant(np.array(0, np.int64)), axis=1)
         output, sizes = net.dense(net.node("Tanh", net.dense(first, "pooler.dense")), "classifier"), [1, 1]
