@@ -60,6 +60,7 @@ MOVE_TO = (
     r"(?<!n't )(?<!not )\b(?:(?:(?:up|down)grade|move|switch|change|go|bump)(?: \w+){0,3} (?:on)?to"
     r"|(?:put|get) (?:me|us) on) (?:the |your )?{}"
 )
+KEEP = r"(?<!n't )(?<!not )\b(?:keep|keeping) (?:the |my |our )?{}"
 _MONEY = r"(?:charge|payment|invoice|bill|receipt|renewal|fee)s?"
 _WHICH = r"(?:(?:the|my|our|this|that) )?(?:(?:last|latest) )?"
 AT_ISSUE = (
@@ -125,6 +126,9 @@ class Wishes:
     def plan_asked_for(self, plans: Sequence[str]) -> str | None:
         """ "Move me to Gold" asks for it. "I'm on Gold, and want another" only names it."""
         return next(iter(self._named_in(MOVE_TO, plans)), None)
+
+    def keeps_a_plan(self, plans: Sequence[str]) -> bool:
+        return bool(self._named_in(KEEP, plans))
 
     def plans_at_issue(self, plans: Sequence[str]) -> list[str]:
         """Those whose payment is spoken of: in "refund Silver, and leave Gold alone", only the first."""

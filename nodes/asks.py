@@ -7,7 +7,7 @@ from tillkeeper.domain.requests import ABOUT_A_CHARGE, KINDS, LOOKUPS
 from tillkeeper.domain.understanding import Classification, Mentions
 from tillkeeper.models.wishes import Wishes
 from tillkeeper.nodes.draft import Draft
-from tillkeeper.nodes.evidence import own_ids, questions_in, settled, with_mistakes, with_question
+from tillkeeper.nodes.evidence import LIKELY, own_ids, questions_in, settled, with_mistakes, with_question
 from tillkeeper.nodes.pins import pointer
 from tillkeeper.nodes.recall import means_that_refund
 from tillkeeper.nodes.state import Ask, blank_ask
@@ -35,10 +35,10 @@ def new_asks(
     records, wishes = draft.parts.records.of(draft.turn), Wishes(text)
     if records and not ask["ids"] and set(intents) <= {*LOOKUPS, "unclear"}:
         ask["ids"] = own_ids(text, records)
+    torn = list(intents) == ["unclear"] and reading["guesses"].get("refund_request", 0.0) >= LIKELY
+    intents = ["refund_request"] if torn and wishes.asks_for_a_refund() else intents
     kinds = list(dict.fromkeys(settled(draft, intent, reading, records, ask) for intent in intents))
     kinds = with_question(draft, text, reading, kinds)
-    if kinds == ["unclear"] and next(iter(reading["guesses"]), "") == "refund_request" and wishes.asks_for_a_refund():
-        kinds = ["refund_request"]
     if records:
         kinds = with_mistakes(records.account, wishes, reading, kinds)
     if "alarm" in kinds:
@@ -81,7 +81,9 @@ def _as_wished(kinds: list[str], ask: Ask, wishes: Wishes) -> list[str]:
     if ending and wishes.asks_for_a_refund():
         return ["refund_request", "cancel_subscription"]
     if kinds == ["change_plan"] and "direction" not in ask and wishes.asks_for_a_refund():
-        return ["refund_request"] if wishes.plans_at_issue(ask["plans"]) == ask["plans"] != [] else kinds
+        at_issue = wishes.plans_at_issue(ask["plans"])
+        only_named = at_issue and (at_issue == ask["plans"] or wishes.keeps_a_plan(ask["plans"]))
+        return ["refund_request"] if only_named else kinds
     if "duplicate_charge" in kinds and "cancel_subscription" in kinds and wishes.cancels_only_a_payment():
         return [kind for kind in kinds if kind != "cancel_subscription"]
     return kinds

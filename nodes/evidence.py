@@ -16,7 +16,7 @@ from tillkeeper.nodes.state import Ask
 from tillkeeper.tools import matching
 from tillkeeper.tools.lookups import Records
 
-LIKELY = 0.3  # a guess this strong is enough when the records show the very fault that it names
+LIKELY = 0.3  # a guess this strong is enough when the records or the words bear it out
 POSSIBLE = 0.12  # a guess this strong that it is a question is enough when the handbook answers it
 MAY_BE_QUESTIONS = (*LOOKUPS, "unclear", "off_topic", "other_request", "no_request")
 
