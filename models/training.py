@@ -92,8 +92,8 @@ def train(encoder: LocalEncoder) -> Arrays:
             arrays[f"{task}.network{number}"] = parameter
         _tick()
         single = [exercise for exercise in own if len(exercise.sentences) == len(exercise.labels) == 1]
-        vectors = np.stack([pooled(states[exercise.sentences[0]].astype(np.float32)) for exercise in single])
-        arrays[f"{task}.landmarks"] = np.rint(vectors * 400).clip(-127, 127).astype(np.int8)
+        vectors = (pooled(states[exercise.sentences[0]].astype(np.float32)) for exercise in single)
+        arrays[f"{task}.landmarks"] = np.stack([np.rint(v * 400).clip(-127, 127).astype(np.int8) for v in vectors])
         arrays[f"{task}.landmark_labels"] = np.array([labels.index(exercise.labels[0]) for exercise in single])
 
     with ThreadPoolExecutor() as pool:
