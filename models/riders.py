@@ -20,6 +20,7 @@ _WANTS_AN_INVOICE = re.compile(
     r"(?: (?:to me|to us|over|please|too|as well|an all|for (?:my|our) records|thanks|thank you|cheers|\?))*"
 )
 _OPEN_QUESTION = re.compile(r"(?:what|which|when|where|how)\b[^.?!]*\??")  # "can I ...?" is often a condition
+_WEIGHING = re.compile(r"\b(?:about|before|decid\w+|so|much|costs?|prices?|fees?|total|lose|mean)\b")
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,6 @@ def _holds_back(question: str, quoted: Collection[str]) -> bool:
         reservations.is_reserved(said)
         or reservations.is_undecided(said)
         or reservations.after_contrast(said) is not None
-        or bool(re.search(r"\b(?:about|before|decid\w+|so)\b", said))
+        or bool(_WEIGHING.search(said))
         or not reservations.actions_named(said) <= set(quoted)
     )

@@ -38,6 +38,7 @@ def test_a_yes_may_ask_for_something_harmless_too(desk, answer, told):
         "Go on and tell me how long data is kept",
         "Yes please, and can I pay yearly?",
         "Yes please, and how about $10 a month?",
+        "Go ahead. And how much is it?",
         "ok understood",
         "OK, I have read it",
         "The invoice is approved",
