@@ -31,10 +31,11 @@ def _read(state: TicketState, parts: Parts, message: Message) -> Update:
     plans = sorted({plan.name for plan in records.account.plans}) if records else []
 
     response = hear_consent(draft, message, state["question"] or {}, plans)
-    agreed_to = response.quote.decision.request.kind if response and response.consent == "yes" else None
-    if response and response.rider:
-        text, agreed_to = response.rider, None
-    reading = parts.classifier.read(text, plans, today, agreed_to if agreed_to in KINDS else None)
+    if rider := response and response.rider:
+        text, reading = rider
+    else:
+        agreed_to = response.quote.decision.request.kind if response and response.consent == "yes" else None
+        reading = parts.classifier.read(text, plans, today, agreed_to if agreed_to in KINDS else None)
     answer = (
         Answer(also_asked(response, reading, text), state["agenda"]) if response else read_choice(state, text, reading)
     )
@@ -44,5 +45,5 @@ def _read(state: TicketState, parts: Parts, message: Message) -> Update:
     if parts.chat and [ask["kind"] for ask in asks] == ["unclear"]:
         reading, asks = read_again(draft, text, reading, plans, asks[0])
     # What is asked beside a yes waits for the action, so that "the invoice" can be the one that it makes.
-    asks, agenda = ([], [*asks, *answer.agenda]) if response and response.rider else (asks, answer.agenda)
+    asks, agenda = ([], [*asks, *answer.agenda]) if rider else (asks, answer.agenda)
     return {"classification": reading, "asks": asks, "agenda": agenda, "outgoing": draft.outgoing}

@@ -23,7 +23,7 @@ ASKS_FOR_NEWS = re.compile(r"\?|\b(?:what|when|where|which|why|how|tell|show|che
 class Response:
     quote: Proposal
     consent: Consent
-    rider: str = ""  # what else a yes asks for
+    rider: tuple[str, Classification] | None = None  # what else a yes asks for, and how that was read
 
 
 def hear_consent(draft: Draft, message: Message, question: dict[str, Any], plans: list[str]) -> Response | None:
@@ -36,15 +36,15 @@ def hear_consent(draft: Draft, message: Message, question: dict[str, Any], plans
         return None
     names, offer = [action.name for action in quote.actions], question.get("text", "")
     at_once = not any(action.at_period_end for action in quote.actions)
-    classifier, also = draft.parts.classifier, ""
+    classifier, also = draft.parts.classifier, None
 
     def hear(text: str) -> Consent:
         return classifier.consent(text, names, _quoted_plan(quote), plans, offer, at_once=at_once)
 
     consent = hear(message.text)
     rider = None if consent == "no" else rider_in(message.text, names)
-    if rider and hear(rider.yes) == "yes" and _is_harmless(rider, classifier.read(rider.text, plans)):
-        consent, also = "yes", rider.text
+    if rider and hear(rider.yes) == "yes" and _is_harmless(rider, asked := classifier.read(rider.text, plans)):
+        consent, also = "yes", (rider.text, asked)
     if consent == "hedge" and OPENS_WITH_NO.match(message.text) and _only_cancels(quote, message.text):
         consent = "no"
     # A yes that was said before the amount was lowered is not noted, so the new quote is put again.
