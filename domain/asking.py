@@ -12,7 +12,8 @@ _COURTESY = re.compile(r"(?:\w+\W+){0,3}how(?: are you| is it going|'s it going)
 _POINTS_BACK = re.compile(
     r"\b(?:that|this|it|those|them|yours|then|possible|let (?:me|us) know|help|advise)\b", re.IGNORECASE
 )
-_FURTHER = re.compile(r"(?<=\?) (?:(?:and|also|plus|secondly|separately|by the way|btw)\b,? )+", re.IGNORECASE)
+_AND = re.compile(r"(?:(?:and|also|plus|secondly|separately|by the way|btw)\b,? )+", re.IGNORECASE)
+_FURTHER = re.compile(rf"(?<=\?) {_AND.pattern}", re.IGNORECASE)
 _LEANS = re.compile(r"\b(?:that|this|it|its|those|they|them|so|not|then|one|ones|about)\b", re.IGNORECASE)
 _FEWEST, _MOST_QUESTIONS = 4, 3  # words of a question that stands alone, and questions answered in one reply
 _SHORT = 7  # words
@@ -27,7 +28,7 @@ def question_in(sentences: Sequence[str], asking: Container[str]) -> str:
 
     def is_needed(sentence: str, following: str) -> bool:
         points_back = len(following.split()) <= _SHORT and _POINTS_BACK.search(following)
-        return following in asking and bool(points_back or _FURTHER.match(f"{sentence[-1:]} {following}", 1))
+        return following in asking and bool(points_back or (sentence.endswith("?") and _AND.match(following)))
 
     followed = zip(sentences, [*sentences, ""][1:], strict=True)
     return " ".join(

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from datetime import date, timedelta
+from datetime import date
 from decimal import Decimal
 from typing import TypeVar
 
@@ -70,10 +70,10 @@ def on_dates(candidates: Sequence[Dated], mentions: Mentions) -> list[Dated]:
 
 def near_dates(candidates: Sequence[Dated], dates: Sequence[str]) -> list[Dated]:
     """Those in a month named, or within a few days of a day named: a bank shows a payment late."""
+    days = [date.fromisoformat(each) for each in dates if each.count("-") == 2]
 
     def is_near(on: date) -> bool:
-        days = (on + timedelta(off) for off in range(-DAYS_LATE, DAYS_LATE + 1))
-        return on.isoformat()[:7] in dates or any(each.isoformat() in dates for each in days)
+        return on.isoformat()[:7] in dates or any(abs((on - each).days) <= DAYS_LATE for each in days)
 
     return [record for record in candidates if dates and (on := _day_of(record)) and is_near(on)]
 
