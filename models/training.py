@@ -24,7 +24,7 @@ from tillkeeper.models.wording import Spelling, for_encoder, plain_sentences
 EXAMPLES = Path(__file__).parent / "examples"
 ANSWERS = EXAMPLES / "consent"
 _SHAPED_BY = (
-    "agreement bert_network curriculum dates encoder letter lexical network reservations spans training wording"
+    "agreement bert_network curriculum dates encoder letter lexical network reservations runtime spans training wording"
 )
 _ROUNDS = {"intent": 6, "answer": 8}
 _KEPT_FILES = 6
